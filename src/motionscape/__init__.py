@@ -1,0 +1,1 @@
+"""MotionScape turns raw drone video into training data for world models."""

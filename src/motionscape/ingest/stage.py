@@ -1,0 +1,108 @@
+"""Writes a source's proxy, frame table and description."""
+
+import itertools
+import math
+from array import array
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.frame import PictureType
+
+from motionscape.arrays import Array
+from motionscape.errors import InputError
+from motionscape.files import link, read_json, sha256, write_json
+from motionscape.hashing import code_hash, digest
+from motionscape.ingest.bars import black_bars
+from motionscape.ingest.decoding import DecodeLog
+from motionscape.layout import VideoFiles
+from motionscape.progress import progress
+from motionscape.proxy import PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
+from motionscape.store import Store
+from motionscape.video.picture import BT601, UNSPECIFIED, Picture
+from motionscape.video.source import MAX_FPS, SourceVideo
+from motionscape.video.writer import BT709
+
+# One thread, so that the pixels don't depend on how many the job was given.
+PROXY_ENCODING = {"preset": "ultrafast", "qp": "17", "g": "30", "threads": "1"}
+MIN_SIDE = 16
+
+
+def ingest(
+    source: Path,
+    files: VideoFiles,
+    store: Store,
+    proxy_pixels: int,
+    threads: int = 1,
+    details: dict[str, str | None] | None = None,
+) -> None:
+    # Reading the whole file first also shows that whatever goes wrong later is the content's fault, not the disk's.
+    content_hash = sha256(source)
+    key = digest(proxy_pixels, code_hash(__file__), av.__version__)
+
+    def write(folder: Path) -> None:
+        try:
+            _decode(source, VideoFiles(folder), VideoInfo(content_hash, proxy_key=key), proxy_pixels, threads)
+        except InputError as fault:
+            write_unreadable(VideoFiles(folder), str(fault), content_hash)
+
+    stored = VideoFiles(store.fetch("proxies", content_hash, key, "", write))
+    link(stored.proxy, files.proxy)
+    link(stored.frames, files.frames)
+    info = read_json(stored.info, VideoInfo)
+    write_json(files.info, VideoInfo, replace(info, details=info.details | (details or {})))
+
+
+def write_unreadable(files: VideoFiles, fault: str, content_hash: str = "") -> None:
+    """A video of no frames, which every later stage passes over and the dataset lists as rejected."""
+    none = np.zeros(0, bool)
+    FrameTable(np.zeros(1), np.zeros(0, int), none, none, np.zeros((0, 4), np.int16)).save(files.frames)
+    write_json(files.info, VideoInfo, VideoInfo(content_hash, fault=fault))
+    files.proxy.write_bytes(b"")
+
+
+def proxy_size(size: tuple[int, int], pixels: int) -> tuple[int, int]:
+    shrink = min(1.0, math.sqrt(pixels / math.prod(size)))
+    width, height = (max(2, 2 * round(length * shrink / 2)) for length in size)
+    return width, height
+
+
+def _decode(path: Path, files: VideoFiles, info: VideoInfo, proxy_pixels: int, threads: int) -> None:
+    files.folder.mkdir()
+    with SourceVideo(path, threads) as source:
+        log = DecodeLog(source)
+        frames = iter(progress(log.frames(), source.stream.frames, "frames"))
+        if (first := next(frames, None)) is None:
+            raise InputError("no frame could be decoded")
+        picture = Picture.of(first, source.stream)
+        if min(picture.size) < MIN_SIDE:
+            raise InputError(f"the picture is under {MIN_SIDE} pixels a side")
+        size = proxy_size(picture.size, proxy_pixels)
+        bars = _write_proxy(files.proxy, picture.convert(itertools.chain([first], frames), size), size, picture)
+        edges_s, breaks = log.edges_s(), np.isin(np.arange(len(bars)), log.new_shapes)
+        if len(bars) > 1 and len(bars) / edges_s[-1] > MAX_FPS * 1.001:
+            raise InputError(f"the frame rate is over the limit of {MAX_FPS} fps")
+        FrameTable(edges_s, np.array(log.pts), log.damaged(), breaks, bars).save(files.frames)
+        details: dict[str, str | None] = {"source_codec": source.stream.codec_context.codec.canonical_name}
+    write_json(files.info, VideoInfo, replace(info, size=picture.size, proxy_size=size, details=details))
+
+
+def _write_proxy(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], picture: Picture) -> Array:
+    """Returns each frame's black bars. The proxy's timestamps count frames; real times are in the frame table."""
+    bars = array("h")
+    time_base = Fraction(1, 30 * PROXY_TICKS_PER_FRAME)
+    with av.open(str(path), "w", "mp4") as container:
+        stream = container.add_stream("libx264", 30, options=PROXY_ENCODING, time_base=time_base)
+        stream.width, stream.height = size
+        matrix = picture.colour[0]
+        as_players_guess = BT709 if min(picture.size) > 576 or max(picture.size) >= 1280 else BT601
+        stream.codec_context.colorspace = as_players_guess if matrix == UNSPECIFIED else matrix
+        for number, frame in enumerate(frames):
+            bars.extend(black_bars(luma(frame)))
+            frame.pts, frame.time_base, frame.pict_type = number * PROXY_TICKS_PER_FRAME, time_base, PictureType.NONE
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return np.array(bars, np.int16).reshape(-1, 4)

@@ -1,0 +1,69 @@
+"""What a script knows about the job that it runs: its settings, its video and where to write."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from motionscape.config.root import Config
+from motionscape.layout import Layout, VideoFiles
+from motionscape.store import Store
+
+if TYPE_CHECKING:
+    from motionscape.compute import Compute
+    from motionscape.proxy import Proxy
+    from motionscape.segment import Segment
+    from motionscape.weights import Weights
+
+
+@dataclass
+class Job:
+    """A script is a module with `main(job: Job)`. Its working directory is the output folder."""
+
+    config: Config  # holds only the settings that the rule lists, so that none can change without a rerun
+    layout: Layout = field(default_factory=Layout)
+    wildcards: dict[str, str] = field(default_factory=dict)
+    threads: int = 1
+    params: dict[str, Any] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)  # saved when the job ends well; the dataset records them
+
+    @property
+    def run_id(self) -> str:
+        """The same for all the jobs of one `snakemake` command, and for their retries."""
+        return json.loads(self.layout.run.read_bytes())["id"]
+
+    @property
+    def files(self) -> VideoFiles:
+        return self.layout.video(self.wildcards["video"])
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.layout.store)
+
+    @cached_property
+    def proxy(self) -> "Proxy":
+        from motionscape.proxy import Proxy
+
+        return Proxy(self.files)
+
+    @property
+    def segments(self) -> list["Segment"]:
+        from motionscape.segment import Segmentation
+
+        return Segmentation.load(self.files.segments).segments
+
+    @cached_property
+    def compute(self) -> "Compute":
+        """Imports torch. The rule must list `device` and `precision`."""
+        from motionscape.compute import choose_compute
+
+        compute = choose_compute(self.config.device, self.config.precision)
+        self.notes |= compute.description
+        return compute
+
+    def weights(self, role: str) -> "Weights":
+        from motionscape.weights import Weights
+
+        weights = Weights.load(self.layout.weights(role))
+        self.notes.setdefault("models", {})[weights.name] = weights.revision
+        return weights

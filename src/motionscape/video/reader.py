@@ -1,0 +1,36 @@
+"""Frames by number from the files that the workflow writes: proxies and clips."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import av
+
+from motionscape.errors import RunError
+
+# Decoding through a shorter gap is cheaper than seeking over it.
+SEEK_GAP_FRAMES = 30
+
+
+def frame_pts(path: Path) -> list[int]:
+    """Each frame's timestamp, read without decoding."""
+    with av.open(str(path)) as container:
+        return sorted(packet.pts for packet in container.demux(video=0) if packet.pts is not None)
+
+
+def read_frames(path: Path, numbers: Iterable[int], pts: Sequence[int] | None = None) -> Iterator[av.VideoFrame]:
+    """These frames, in any order and with repeats; rising order is the fast one. `pts` saves a pass over the file."""
+    pts = frame_pts(path) if pts is None else pts
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        stream.codec_context.thread_count = 1
+        decoded, at = container.decode(stream), -1
+        frame: av.VideoFrame | None = None
+        for number in map(int, numbers):
+            if not 0 <= number - at <= SEEK_GAP_FRAMES:
+                container.seek(pts[number], stream=stream)
+                decoded = container.decode(stream)
+            if number != at:
+                frame, at = next((each for each in decoded if each.pts == pts[number]), None), number
+            if frame is None:
+                raise RunError(f"{path} has no frame {number}. Delete the file and run again.")
+            yield frame

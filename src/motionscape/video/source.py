@@ -1,0 +1,84 @@
+"""Decoding the videos that users bring. Everything that numbers source frames goes through here."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+from av.stream import Disposition
+
+from motionscape.errors import InputError
+
+MAX_SIDE = 16384
+MAX_PIXELS = 8192 * 8192
+MAX_FPS = 1000
+PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+class SourceVideo:
+    """The main video stream of a file. Opening raises InputError if there is none."""
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        if not path.stat().st_size:
+            raise InputError("the file is empty")
+        try:
+            # A playlist under a video's name must not make FFmpeg reach for the network.
+            self.container = av.open(f"file:{path}", metadata_errors="replace", options={"protocol_whitelist": "file"})
+        except MemoryError:
+            raise
+        except av.FFmpegError as error:
+            raise InputError("not a video, or its index is missing") from error
+        try:
+            self.stream = self._main_stream()
+        except InputError:
+            self.container.close()
+            raise
+        self.time_base = self.stream.time_base or Fraction(1, 90000)
+        self.stream.codec_context.thread_count = threads
+        self.stream.thread_type = "AUTO"
+        self.unreadable_end = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.container.close()
+
+    def _main_stream(self) -> av.VideoStream:
+        streams = [stream for stream in self.container.streams.video if not stream.disposition & PICTURES]
+        if not streams:
+            raise InputError("the file has no video stream")
+        if not (streams := [stream for stream in streams if stream.codec_context is not None]):
+            raise InputError("no decoder for its codec")
+        stream = max(streams, key=lambda stream: (stream.frames != 1, stream.width * stream.height))
+        if max(stream.width, stream.height) > MAX_SIDE or stream.width * stream.height > MAX_PIXELS:
+            raise InputError(f"the picture is over the limit of {MAX_SIDE} pixels a side or 8192×8192 in area")
+        if stream.frames > 1 and (stream.average_rate or 0) > MAX_FPS:
+            raise InputError(f"the frame rate is over the limit of {MAX_FPS} fps")
+        return stream
+
+    def packets(self) -> Iterator[av.Packet]:
+        """From the current position, for as long as the container can be read."""
+        try:
+            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+        except MemoryError:
+            raise
+        except av.FFmpegError:
+            self.unreadable_end = True
+
+    def decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
+        """The frames that come out after this packet, or None if the decoder met damage. No packet flushes it."""
+        try:
+            return self.stream.codec_context.decode(packet)
+        except MemoryError:
+            raise
+        except av.EOFError:
+            return []
+        except av.FFmpegError:
+            return None
+
+    def frames(self) -> Iterator[av.VideoFrame]:
+        for packet in self.packets():
+            yield from self.decode(packet) or ()
+        yield from self.decode(None) or ()
