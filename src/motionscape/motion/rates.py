@@ -58,7 +58,7 @@ def measure_rates(trajectory: Trajectory) -> Rates:
 
 
 def per_second(steps: Array, edges_s: Array, over_s: float = SMOOTHING_S) -> Array:
-    """The rate at which `steps` (N,K) add up, over the `over_s` around each. Near an end, that stretch slides inward."""
+    """The rate at which `steps` (N,K) add up, over the `over_s` around each, slid inward at the ends."""
     over_s = min(over_s, edges_s[-1])
     start_s = np.clip((edges_s[:-1] + edges_s[1:] - over_s) / 2, 0, edges_s[-1] - over_s)
     totals = np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0).T
