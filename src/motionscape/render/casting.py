@@ -11,8 +11,8 @@ from motionscape.render.world import CELL_M, SIDE_M, TREE
 SKY, GROUND = -2, -1  # other surfaces are rows of the obstacles
 FAR_M = 3500.0
 NOTHING = 1e9  # the range of the sky
-TOP_M = 140.0  # no hill is higher
-STEEPEST = 0.7
+TOP_M = 95.0  # no hill is higher
+STEEPEST = 0.4
 ROOF_SLOPE = 0.7
 TILE = 8  # pixels
 BLOCK = 64
@@ -59,7 +59,7 @@ def clearance(heights: Array, origin: Vector, ray: Vector, distance: float) -> t
 @inlined
 def march(heights: Array, origin: Vector, ray: Vector, distance: float, limit: float) -> float:
     """The range of the ground, searched for from `distance` to `limit`."""
-    closing = max(STEEPEST * math.hypot(ray[0], ray[1]) - ray[2], 1e-3)
+    closing = max(STEEPEST * math.sqrt(1.001 - ray[2] ** 2) - ray[2], 1e-3)
     before = distance
     while distance < limit and (ray[2] < 0 or origin[2] + distance * ray[2] < TOP_M):
         above, rate = clearance(heights, origin, ray, distance)
@@ -70,11 +70,11 @@ def march(heights: Array, origin: Vector, ray: Vector, distance: float, limit: f
                 if not before <= distance <= beyond:
                     distance = (before + beyond) / 2
                 above, rate = clearance(heights, origin, ray, distance)
-                if abs(above) < 1e-4:
+                if abs(above) < 2e-3:
                     break
                 before, beyond = (distance, beyond) if above > 0 else (before, distance)
             return distance
-        before, distance = distance, distance + max(above / closing, 0.012 * distance + 0.05)
+        before, distance = distance, distance + max(above / closing, 0.02 * distance + 0.05)
     return NOTHING
 
 
@@ -129,14 +129,15 @@ def cast_ground(heights: Array, origins: Array, rays: Array) -> Array:
             left, right = a + down * (c - a), b + down * (d - b)
             for x in range(column * TILE, min((column + 1) * TILE, width)):
                 ray = vector(rays, (y, x))
-                if farthest < 1.4 * nearest:
-                    guess = 1 / (left + (right - left) * (x % TILE / TILE))
-                    above, rate = clearance(heights, origin, ray, guess)
+                distance, step = 1 / (left + (right - left) * (x % TILE / TILE)), NOTHING
+                for _ in range(3 if farthest < 1.6 * nearest else 0):
+                    above, rate = clearance(heights, origin, ray, distance)
                     step = above / min(rate, -1e-6)
-                    if abs(step) < 0.01 * guess:
-                        ranges[y, x] = guess - step
-                        continue
-                ranges[y, x] = march(heights, origin, ray, 0.9 * nearest, FAR_M)
+                    distance -= step
+                    if not 0.004 * nearest < abs(step) < 0.2 * nearest:
+                        break
+                settled = abs(step) <= 0.004 * nearest
+                ranges[y, x] = distance if settled else march(heights, origin, ray, 0.9 * nearest, FAR_M)
     return ranges
 
 

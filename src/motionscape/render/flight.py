@@ -16,6 +16,7 @@ from motionscape.render.view import Optics, View, wrapped
 from motionscape.render.world import world
 from motionscape.video.writer import write_video
 
+STRAIGHT_AHEAD = Motion()
 STREAK_STEP = 4  # pixels between the points at which blur is worked out
 
 
@@ -25,7 +26,7 @@ class Flight:
     size: tuple[int, int] = (640, 360)
     fps: float = 30.0
     seconds: float = 3.0
-    motion: Motion | Array = Motion()  # or cam_to_world for each frame, in metres; that sets the length too
+    motion: Motion | Array = STRAIGHT_AHEAD  # or cam_to_world for each frame, in metres; that sets the length too
     altitude_m: float = 45.0  # where the path is closest to the ground; trees and roofs reach 14
     tilt_deg: float = 20.0  # how far down the first camera looks
     fov_deg: float = 80.0  # from side to side, of a pinhole lens
