@@ -188,9 +188,9 @@ def cast_obstacles(obstacles: Array, spheres: Array, origins: Array, rays: Array
 @kernel
 def turn_rays(rotations: Array, rays_in_camera: Array) -> Array:
     rays = np.empty(rays_in_camera.shape, np.float32)
-    for y in range(rays.shape[0]):
+    for y in range(len(rays)):
         a, b, c = vector(rotations, (y, 0)), vector(rotations, (y, 1)), vector(rotations, (y, 2))
-        for x in range(rays.shape[1]):
+        for x in range(rays_in_camera.shape[1]):
             ray = vector(rays_in_camera, (y, x))
             rays[y, x, 0], rays[y, x, 1], rays[y, x, 2] = dot(a, ray), dot(b, ray), dot(c, ray)
     return rays

@@ -40,7 +40,7 @@ def _mix(a: Vector, b: Vector, share: float) -> Vector:
 @inlined
 def _spread(texel: int) -> int:
     """Gives each of four bytes 16 bits, so that one multiplication weights them all."""
-    return (np.int64(texel) | np.int64(texel) << 24) & 0x00FF00FF00FF00FF
+    return int((np.int64(texel) | np.int64(texel) << 24) & 0x00FF00FF00FF00FF)
 
 
 @inlined
@@ -146,8 +146,8 @@ def shade(
 ) -> Array:
     ground, detail, clouds = textures
     image = np.empty(rays.shape, np.uint8)
-    for y in range(image.shape[0]):
-        for x in range(image.shape[1]):
+    for y in range(rays.shape[0]):
+        for x in range(rays.shape[1]):
             ray, distance = vector(rays, (y, x)), ranges[y, x]
             if surfaces[y, x] == SKY:
                 colour = _sky(clouds, ray, pixel_angles[y, x])
