@@ -1,0 +1,6 @@
+from motionscape.flow.stage import chosen_estimator, measure_segments
+from motionscape.job import Job
+
+
+def main(job: Job) -> None:
+    measure_segments(job.proxy, job.segments, chosen_estimator(job), job.store).save(job.files.flow)
