@@ -15,6 +15,8 @@ from motionscape.timeline import Span
 
 FPS = 5
 SIZE = (854, 480)
+# The paper's Table 2, measured with raft_small.
+PUBLISHED = {"VisDrone": 12.663, "UAVid": 9.745, "Zurich Urban MAV": 4.416, "TartanAir": 41.856, "MotionScape": 36.630}
 _LISTED = [("from_frame", "i4"), ("to_frame", "i4"), ("seconds", "f4"), ("flow", "f4")]
 PAIR = np.dtype([*_LISTED, ("support", "f4")])
 
