@@ -1,8 +1,47 @@
 """Settings under `pose`."""
 
-from motionscape.config.section import Section
+from typing import Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from motionscape.config.lens import KnownLens
+from motionscape.config.section import Section, UserPath
+
+
+class GateSettings(Section):
+    """Limits on what the held-out tracks say of each frame. Pixels are those of a picture 640 across."""
+
+    min_tracks: PositiveInt = 8
+    """Fewest held-out tracks that must come from the frame before and fit."""
+    max_error_px: PositiveFloat = 1.5
+    """Largest median reprojection error."""
+    max_jump_px: PositiveFloat = 2.0
+    """Largest median change of that error from one frame to the next."""
+    max_scale_ratio: float = Field(1.25, gt=1)
+    """Largest ratio between the depths of the same points, measured before and after a frame."""
+    max_flat_zoom: PositiveFloat = 0.02
+    """Largest magnification without parallax, over a few seconds, that may be published as forward flight."""
 
 
 class PoseSettings(Section):
     enabled: bool = True
     """False skips the stage and leaves its columns null."""
+    backend: Literal["tracks", "droid", "import"] = "tracks"
+    """`tracks` needs no weights and no GPU; `droid` is DROID-SLAM; `import` reads poses that you already have."""
+    lens: KnownLens | None = None
+    """The lens of every video for which the sheet gives none. Null estimates it for each shot."""
+    weights: UserPath | None = None
+    """DROID-SLAM's checkpoint, for `droid`."""
+    save_depth: bool = False
+    """With `droid`, also publish the keyframes' depth maps."""
+    folder: UserPath | None = None
+    """Where the poses lie, for `import`."""
+    gate: GateSettings = GateSettings()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.enabled and self.backend == "droid" and not self.weights:
+            raise ValueError("backend droid needs pose.weights, the path of DROID-SLAM's checkpoint")
+        if self.enabled and self.backend == "import" and not self.folder:
+            raise ValueError("backend import needs pose.folder, the folder that holds the poses")
+        return self

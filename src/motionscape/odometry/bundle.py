@@ -1,0 +1,202 @@
+"""Bundle adjustment by Levenberg-Marquardt. Only cameras and lens take steps; points are then fitted anew."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from motionscape.arrays import Array
+from motionscape.odometry import reprojection
+from motionscape.odometry.band import BandedSystem
+from motionscape.odometry.optics import Optics
+from motionscape.odometry.tracks import WHITEN, Tracks
+
+# Columns of a camera: its cam_to_world rotation, row by row; its centre; its zoom; its shift in pixels.
+ROTATION, CENTRE, ZOOM, SHIFT = slice(0, 9), slice(9, 12), 12, slice(13, 15)
+# Columns of a point: its direction in the anchor camera; its inverse distance; the one usual around it.
+DIRECTION, INVERSE, USUAL = slice(0, 3), 3, 4
+# Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
+INDEPENDENT_SAMPLES = 600
+
+
+def cameras_at_origin(count: int) -> Array:
+    return np.tile([*np.eye(3).ravel(), 0, 0, 0, 1, 0, 0], (count, 1))
+
+
+def rotations(cameras: Array) -> Array:
+    return cameras[..., ROTATION].reshape(*cameras.shape[:-1], 3, 3)
+
+
+def stepped(cameras: Array, step: Array) -> Array:
+    """Cameras after a step of 6 or 9 numbers each: a turn in world axes, a move, and a log zoom and shift."""
+    cameras = cameras.copy()
+    cameras[:, ROTATION] = (Rotation.from_rotvec(step[:, :3]).as_matrix() @ rotations(cameras)).reshape(-1, 9)
+    cameras[:, CENTRE] += step[:, 3:6]
+    if step.shape[1] > 6:
+        cameras[:, ZOOM] *= np.exp(np.clip(step[:, 6], -1, 1))
+        cameras[:, SHIFT] += step[:, 7:]
+    return cameras
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Cameras, one for each frame of `tracks`, and a point for each track."""
+
+    tracks: Tracks
+    cameras: Array
+    points: Array
+    anchors: Array  # the camera in which each point is described
+    optics: Optics
+    noise: float  # the typical weighed error of a sample, in pixels
+    costs: Array = field(default_factory=lambda: np.zeros(0))  # of each track, once `fitted`
+
+    @classmethod
+    def sighted(
+        cls, tracks: Tracks, cameras: Array, optics: Optics, noise: float, usual_inverse: Array | float
+    ) -> Self:
+        """With each point on the ray of its first sample, at the usual distance."""
+        framing = cameras[tracks.first]
+        centre = optics.values[2:4]
+        pixels = (tracks.xy(tracks.first) - centre - framing[:, SHIFT]) / framing[:, ZOOM, None] + centre
+        points = np.empty((len(tracks), 5))
+        points[:, DIRECTION], points[:, INVERSE], points[:, USUAL] = optics.rays(pixels), usual_inverse, usual_inverse
+        return cls(tracks, cameras, points, tracks.first, optics, noise)
+
+    def take(self, which: Array | slice) -> Self:
+        return replace(self, tracks=self.tracks.take(which), points=self.points[which], anchors=self.anchors[which])
+
+    def fitted(self, steps: int = 3) -> Self:
+        """With the points moved to where these cameras see them best."""
+        fitted = replace(self, points=self.points.copy(), costs=np.empty(len(self.points)))
+        reprojection.fit_points(*fitted.arguments(), self.noise, steps, fitted.costs)
+        return fitted
+
+    def errors(self) -> tuple[Array, Array, Array]:
+        """For each sample in the order of `tracks.flat`: its error (x, y), that error weighed, and its inverse depth."""
+        out = np.empty((self.tracks.count.sum(), 3))
+        reprojection.errors(*self.arguments(), out)
+        xx, xy, yy = self.tracks.samples[self.tracks.flat()[2], WHITEN].T
+        return (
+            out[:, :2],
+            np.stack([xx * out[:, 0] + xy * out[:, 1], xy * out[:, 0] + yy * out[:, 1]], axis=1),
+            out[:, 2],
+        )
+
+    @property
+    def misfit(self) -> Array:
+        """Each track's mean cost per sample, in units of the noise."""
+        return self.costs / (np.maximum(self.tracks.count - 1.5, 0.5) * self.noise**2)
+
+    @property
+    def trust(self) -> Array:
+        """A track that keeps missing is on something that moves, so all its samples count for less."""
+        return 1 / (1 + self.misfit / 2)
+
+    @property
+    def cost(self) -> float:
+        return float(np.maximum(self.tracks.count - 1.5, 0.5) @ np.log1p(self.misfit / 2)) * 2 * self.noise**2
+
+    def measured_noise(self) -> float:
+        misfit = np.repeat(self.misfit, np.maximum(self.tracks.count - 2, 0))
+        return max(float(np.sqrt(np.median(misfit))) * self.noise, 0.02) if len(misfit) else self.noise
+
+    def arguments(self) -> tuple[Array, ...]:
+        spans = np.stack([self.tracks.first, self.tracks.count, self.tracks.start, self.anchors], axis=1)
+        return spans, self.tracks.samples, self.cameras, self.optics.packed, self.points
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """A prior that some coordinates of consecutive cameras combine to nearly zero, and that gives way to a jolt."""
+
+    stencil: Array  # rows,n: row r combines cameras r to r + n - 1
+    spread: Array  # rows
+    axes: Sequence[int]  # of a camera's step, from 3 on
+
+    def terms(self, cameras: Array) -> tuple[Array, Array, Array]:
+        """The cameras of each row, its value along each axis, and its squared size in spreads."""
+        coordinates = np.column_stack([cameras[:, CENTRE], np.log(cameras[:, ZOOM]), cameras[:, SHIFT]])
+        who = np.arange(len(self.stencil))[:, None] + np.arange(self.stencil.shape[1])
+        values = np.einsum("rn,rna->ra", self.stencil, coordinates[:, np.subtract(self.axes, 3)][who])
+        return who, values, np.square(values).sum(axis=1) / self.spread**2
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """What an adjustment may change."""
+
+    fixed: int = 1  # leading cameras that stay
+    optics: dict[int, float] = field(default_factory=dict)  # which values, and the spread of the prior on each
+    prior: Optics | None = None
+    framing: bool = False
+    moves: bool = True  # false keeps every centre where it is
+    points: bool = True
+    smoothness: Sequence[Smoothness] = ()  # of the free cameras
+
+    @property
+    def block(self) -> int:
+        return 9 if self.framing else 6
+
+    def optics_prior(self, bundle: Bundle) -> tuple[Array, Array, Array]:
+        """The free values, the stiffness of the prior on each, and how far each is from it."""
+        free = np.array(list(self.optics), int)
+        weight = bundle.noise**2 * max(bundle.tracks.count.sum() / INDEPENDENT_SAMPLES, 1)
+        offset = (bundle.optics.values - (self.prior or bundle.optics).values)[free]
+        return free, weight / np.square(list(self.optics.values())), offset
+
+    def cost(self, bundle: Bundle) -> float:
+        _, stiffness, offset = self.optics_prior(bundle)
+        rough = sum(4 * np.log1p(prior.terms(bundle.cameras[self.fixed :])[2] / 4).sum() for prior in self.smoothness)
+        return bundle.cost + stiffness @ offset**2 + rough * bundle.noise**2
+
+
+def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
+    cameras, block = len(bundle.cameras) - freedom.fixed, freedom.block
+    reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if freedom.points else 0, 3)
+    system = BandedSystem.zeros(cameras * block, reach * block, reprojection.OPTICS)
+    options = freedom.fixed, block, bool(freedom.optics), not freedom.points
+    reprojection.reduce(*bundle.arguments(), bundle.noise, bundle.trust, *options, *vars(system).values())
+    for prior in freedom.smoothness:
+        who, values, size = prior.terms(bundle.cameras[freedom.fixed :])
+        weights = (bundle.noise / prior.spread) ** 2 / (1 + size / 4)
+        for axis, value in zip(prior.axes, values.T, strict=True):
+            system.add_differences(who * block + axis, prior.stencil, value, weights)
+    if not freedom.moves:
+        system.band.reshape(cameras, block, -1)[:, 3:6, 0] += 1e30
+    return system
+
+
+def adjust(bundle: Bundle, freedom: Freedom, steps: int, tolerance: float = 1e-3) -> Bundle:
+    """Stops early once a step lowers the cost by less than `tolerance` of it."""
+    point_steps = 3 if freedom.points else 0
+    bundle, damping = bundle.fitted(point_steps), 1e-6
+    cost = freedom.cost(bundle)
+    for _ in range(steps):
+        system = linearise(bundle, freedom)
+        while not (trial := _try_step(bundle, freedom, system, damping)) or not (
+            (new_cost := freedom.cost(trial := trial.fitted(point_steps))) <= cost * (1 + 1e-6)
+        ):
+            if (damping := max(damping * 30, 1e-5)) > 10:
+                return bundle
+        settled = cost - new_cost < tolerance * cost
+        bundle, cost, damping = trial, new_cost, max(damping / 10, 1e-9)
+        if settled:
+            break
+    return bundle
+
+
+def _try_step(bundle: Bundle, freedom: Freedom, system: BandedSystem, damping: float) -> Bundle | None:
+    free, stiffness, offset = freedom.optics_prior(bundle)
+    try:
+        step, optics_step, _ = system.solve(damping, free, stiffness * (1 + 1e3 * damping), stiffness * offset)
+    except np.linalg.LinAlgError:
+        return None
+    if not np.isfinite(step).all():
+        return None
+    cameras = bundle.cameras.copy()
+    cameras[freedom.fixed :] = stepped(cameras[freedom.fixed :], step.reshape(-1, freedom.block))
+    return replace(
+        bundle, cameras=cameras, optics=bundle.optics.with_values(free, bundle.optics.values[free] + optics_step)
+    )

@@ -1,0 +1,167 @@
+"""A first estimate of the keyframes' cameras, grown from the start of a shot to its end."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from motionscape.arrays import Array
+from motionscape.odometry.bundle import (
+    CENTRE,
+    DIRECTION,
+    INVERSE,
+    ROTATION,
+    USUAL,
+    Bundle,
+    Freedom,
+    adjust,
+    cameras_at_origin,
+    rotations,
+)
+from motionscape.odometry.optics import Optics
+from motionscape.odometry.tracks import Tracks
+
+WINDOW = 12  # keyframes that are adjusted together
+STRIDE = 3  # keyframes added between adjustments
+SEED_TRACKS = 200
+NOISE_PX = 0.25  # generous, since the lens is still a guess
+
+
+def best_turn(earlier: Array, later: Array) -> Array:
+    """The rotation that best takes the rays `later` to the rays `earlier`, with stray pairs discounted."""
+    weights = np.ones(len(earlier))
+    for _ in range(4):
+        u, _, vt = np.linalg.svd((earlier * weights[:, None]).T @ later)
+        turn = u * (1, 1, np.linalg.det(u @ vt)) @ vt
+        miss = np.square(later @ turn.T - earlier).sum(axis=1)
+        weights = 1 / (miss + np.median(miss) + 1e-12)
+    return turn
+
+
+def turning_cameras(tracks: Tracks, optics: Optics) -> Array:
+    """Cameras that only turn."""
+    cameras = cameras_at_origin(tracks.frames)
+    for frame in range(1, tracks.frames):
+        shared = tracks.take((tracks.first < frame) & (tracks.end > frame))
+        turn = best_turn(optics.rays(shared.xy(frame - 1)), optics.rays(shared.xy(frame))) if len(shared) else np.eye(3)
+        cameras[frame, ROTATION] = (rotations(cameras[frame - 1]) @ turn).ravel()
+    return cameras
+
+
+def seed(tracks: Tracks, optics: Optics, freedom: Freedom) -> Bundle:
+    """A few keyframes solved with no history.
+
+    A flat or distant scene has false minima, in which a turn stands in for a move. So flight along each axis is tried.
+    """
+    tracks = tracks.take(tracks.count >= min(3, np.median(tracks.count)))
+    tracks = tracks.take(slice(None, None, max(1, len(tracks) // SEED_TRACKS)))
+    turning = turning_cameras(tracks, optics)
+    starts = []
+    for heading in (*np.eye(3), *-np.eye(3)):
+        cameras = turning.copy()
+        cameras[1:, CENTRE] = np.cumsum(rotations(turning[1:]) @ heading * 0.01, axis=0)
+        start = Bundle.sighted(tracks, cameras, optics, 2 * NOISE_PX, 1.0)
+        starts.append(adjust(adjust(start, Freedom(points=False), 2), Freedom(), 5, 0.02))
+    finalists = sorted(starts, key=lambda bundle: bundle.cost)[:3]
+    return min((adjust(replace(start, noise=NOISE_PX), freedom, 10, 0.005) for start in finalists), key=freedom.cost)
+
+
+class Growth:
+    def __init__(self, tracks: Tracks, optics: Optics, freedom: Freedom) -> None:
+        """`tracks` are in order of their first keyframe. `freedom` says what is unknown about the lens."""
+        self.tracks, self.optics, self.freedom = tracks, optics, freedom
+        self.cameras = cameras_at_origin(tracks.frames)
+        self.points = np.zeros((len(tracks), 5))
+        self.longest = int(tracks.count.max())
+        self.end = self.sighted = 0  # the keyframes and the tracks that have an estimate
+        self.usual_inverse = 1.0
+
+    def run(self) -> Bundle:
+        frames = self.tracks.frames
+        self.end = min(WINDOW, frames)
+        start = seed(self.tracks.during(0, self.end), self.optics, self.freedom)
+        self.cameras[: self.end], self.optics = start.cameras, start.optics
+        self._sight()
+        usual_noise = self._adjust(0, self.freedom, 6).measured_noise()
+        checked_at, calibrated_at = self.end, self.end
+        while self.end < frames:
+            for _ in range(min(STRIDE, frames - self.end)):
+                self._add_keyframe()
+            noise = self._adjust(max(self.end - WINDOW, 0), Freedom(fixed=3), 3).measured_noise()
+            if self.end - checked_at >= (
+                WINDOW // 2 if noise > 1.5 * usual_noise else max(WINDOW, min(checked_at, 60))
+            ):
+                self._challenge()
+                checked_at = self.end
+            usual_noise += 0.2 * (noise - usual_noise)
+            if self.freedom.optics and 1.7 * calibrated_at <= self.end <= 200:
+                self._adjust(0, self.freedom, 4)
+                calibrated_at = self.end
+        return Bundle(self.tracks, self.cameras, self.points, self.tracks.first, self.optics, NOISE_PX)
+
+    def _view(self, first: int, fewest: int = 2) -> tuple[Array, Bundle]:
+        """What the keyframes from `first` on see."""
+        near = np.arange(np.searchsorted(self.tracks.first, first - self.longest), self.sighted)
+        seen = self.tracks.take(near).clipped(first, self.end)
+        which = near[seen.count >= fewest]
+        seen, origin = seen.take(seen.count >= fewest), max(first - self.longest, 0)
+        seen = replace(seen, first=seen.first - origin)
+        anchors = self.tracks.first[which] - origin
+        return which, Bundle(seen, self.cameras[origin : self.end], self.points[which], anchors, self.optics, NOISE_PX)
+
+    def _adjust(self, first: int, freedom: Freedom, steps: int) -> Bundle:
+        which, bundle = self._view(first)
+        origin = self.end - len(bundle.cameras)
+        bundle = adjust(bundle, replace(freedom, fixed=first - origin + freedom.fixed), steps, 0.01)
+        self.cameras[origin : self.end], self.points[which], self.optics = bundle.cameras, bundle.points, bundle.optics
+        recent = bundle.points[bundle.tracks.end >= len(bundle.cameras) - 1, INVERSE]
+        if (recent > 0).any():
+            self.usual_inverse = float(np.median(recent[recent > 0]))
+        return bundle
+
+    def _sight(self) -> None:
+        """Gives a point to the tracks that two keyframes now see, and refits all that the last one sees."""
+        new = slice(self.sighted, np.searchsorted(self.tracks.first, self.end - 1))
+        self.points[new] = Bundle.sighted(
+            self.tracks.take(new), self.cameras, self.optics, 1, self.usual_inverse
+        ).points
+        self.sighted = new.stop
+        which, bundle = self._view(max(self.end - WINDOW, 0))
+        young = bundle.tracks.count <= 4
+        self.points[which[young]] = bundle.take(young).fitted().points
+
+    def _add_keyframe(self) -> None:
+        last = self.end - 1
+        before, now = self.cameras[last - 1], self.cameras[last]
+        self.cameras[self.end] = now
+        self.cameras[self.end, CENTRE] += now[CENTRE] - before[CENTRE]
+        self.end += 1
+        _, bundle = self._view(self.end - 1, fewest=1)
+        if len(bundle.points) >= 3:
+            anchors = bundle.cameras[bundle.anchors]
+            towards = np.einsum("nij,nj->ni", rotations(anchors), bundle.points[:, DIRECTION])
+            towards += bundle.points[:, INVERSE, None] * (anchors[:, CENTRE] - bundle.cameras[-1, CENTRE])
+            towards /= np.linalg.norm(towards, axis=1, keepdims=True)
+            bundle.cameras[-1, ROTATION] = best_turn(
+                towards, self.optics.rays(bundle.tracks.xy(bundle.tracks.first))
+            ).ravel()
+            placing = Freedom(fixed=len(bundle.cameras) - 1, points=False)
+            self.cameras[last + 1] = adjust(replace(bundle, noise=1.0), placing, 4, 0.02).cameras[-1]
+        self._sight()
+
+    def _challenge(self) -> None:
+        """Solves the latest keyframes afresh, and takes that solution if it is clearly better."""
+        first = self.end - WINDOW
+        near = slice(np.searchsorted(self.tracks.first, first - self.longest), self.sighted)
+        fresh = seed(self.tracks.take(near).during(first, self.end), self.optics, Freedom())
+        old = Bundle.sighted(fresh.tracks, self.cameras[first : self.end], self.optics, NOISE_PX, self.usual_inverse)
+        old = adjust(old.fitted(6), Freedom(), 2)
+        if fresh.cost > 0.85 * old.cost:
+            return
+        scale = (np.mean(np.minimum(fresh.points[:, INVERSE], 5)) + 1e-6) / self.usual_inverse
+        turn, centre = rotations(self.cameras[first]).copy(), self.cameras[first, CENTRE].copy()
+        self.cameras[first : self.end, ROTATION] = (turn @ rotations(fresh.cameras)).reshape(-1, 9)
+        self.cameras[first : self.end, CENTRE] = centre + scale * fresh.cameras[:, CENTRE] @ turn.T
+        which, bundle = self._view(first)
+        bundle.points[:, INVERSE] = bundle.points[:, USUAL] = self.usual_inverse
+        self.points[which] = bundle.fitted(8).points
+        self._adjust(max(first - WINDOW, 0), Freedom(), 8)

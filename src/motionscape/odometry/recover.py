@@ -1,0 +1,40 @@
+"""From pictures to a trajectory that has passed the gate."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from motionscape.arrays import Array, Image
+from motionscape.cameras import Lens, Trajectory
+from motionscape.config.pose import GateSettings
+from motionscape.odometry.evidence import examine
+from motionscape.odometry.footage import Footage
+from motionscape.odometry.solution import Estimate, Solution
+from motionscape.odometry.solver import solve
+from motionscape.odometry.verdict import TOO_FEW_TRACKS, judge
+from motionscape.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Recovery:
+    trajectory: Trajectory | None  # normalised, with a row for every frame; None if any frame failed
+    reason: str | None = None  # why it failed
+
+
+def examined(footage: Footage, estimates: list[Estimate], backend: str, gap_reason: str = TOO_FEW_TRACKS) -> Solution:
+    pieces, mask = [examine(footage, estimate) for estimate in estimates], footage.overlay_mask
+    return Solution(backend, pieces, footage.repeated, mask, float(mask.mean()), *footage.tracks.size, gap_reason)
+
+
+def recover_trajectory(
+    frames: Iterable[Image], time_s: Array, lens: Lens | None = None, settings: GateSettings | None = None
+) -> Recovery:
+    """Tracks, solves and gates grey frames of one shot, best at about 640 pixels. `lens` is in their pixels."""
+    footage = Footage.of(frames, np.asarray(time_s, float))
+    solution = examined(footage, solve(footage, lens), "tracks")
+    timeline = Timeline(np.append(time_s, time_s[-1]))
+    parts, rejected = judge(solution, timeline.whole, timeline, settings or GateSettings(), 0.0)
+    if rejected or len(parts) > 1:
+        return Recovery(None, max(rejected, key=lambda item: len(item[0]))[1] if rejected else TOO_FEW_TRACKS)
+    return Recovery(parts[0].trajectory(solution).normalised())

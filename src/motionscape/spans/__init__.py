@@ -1,0 +1,1 @@
+"""Joins captions, trajectories and flow into the spans that become clips."""
