@@ -10,7 +10,13 @@ from pydantic_core import to_json
 PACKAGE = Path(__file__).parent
 IMPORT = re.compile(r"^\s*(?:from (motionscape[\w.]*) import (\([^)]*\)|.*)|import (motionscape[\w.]*))", re.MULTILINE)
 # Settings count by value, and these modules decide no result.
-UNHASHED = ("motionscape.config", "motionscape.job", "motionscape.progress", "motionscape.layout")
+UNHASHED = (
+    "motionscape.config",
+    "motionscape.job",
+    "motionscape.progress",
+    "motionscape.layout",
+    "motionscape.run.record",
+)
 
 
 def digest(*values: object) -> str:

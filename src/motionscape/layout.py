@@ -9,6 +9,7 @@ class VideoFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.download = folder / "download.json"
+        self.download_round = folder / "download_round.txt"  # rewritten to ask again for an unavailable video
         self.info = folder / "video.json"
         self.frames = folder / "frames.npz"
         self.proxy = folder / "proxy.mp4"
@@ -19,8 +20,14 @@ class VideoFiles:
         self.trajectories = folder / "trajectories"
         self.flow = folder / "flow.npz"
         self.spans = folder / "spans"
+        self.ledger = self.spans / "ledger.json"
         self.clips = folder / "clips"
         self.notes = folder / "notes"  # per job: device, precision, versions, usage and store entries
+
+
+def span_file(folder: Path, start_frame: int, suffix: str) -> Path:
+    """A clip's file in a video's `spans` or `clips` folder."""
+    return folder / f"{start_frame:08d}{suffix}"
 
 
 class Layout:
@@ -37,9 +44,13 @@ class Layout:
         self.work = root / "work"
         self.run = self.work / "run.json"  # the current run's identity, configuration and videos
         self.videos = self.work / "videos"
-        self.downloads = self.work / "downloads"
         self.store = self.work / "store"
         self.locks = self.work / "locks"
+        self.notes = self.work / "notes"  # as a video's, for the jobs that belong to none
+        self.unfinished = self.work / "unfinished"  # a file per job that began and has not ended well
+        self.tally = self.work / "tally.json"
+        self.sample = self.work / "sample.mp4"
+        self.prompts = self.work / "prompts.npz"
 
     def video(self, video_id: str) -> VideoFiles:
         return VideoFiles(self.videos / video_id)

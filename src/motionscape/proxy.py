@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from motionscape.arrays import Array, Image
+from motionscape.arrays import Array, ArrayRecord, Image
 from motionscape.cameras import PixelMap
-from motionscape.files import atomic, read_json
+from motionscape.files import read_json
 from motionscape.layout import VideoFiles
 from motionscape.timeline import Span, Timeline
 from motionscape.video.reader import read_frames
@@ -41,12 +40,14 @@ class VideoInfo:
     size: tuple[int, int] = (0, 0)  # (width, height) of its clips: upright, with square pixels
     proxy_size: tuple[int, int] = (0, 0)
     proxy_key: str = ""  # changes whenever the proxy's pixels may; part of the store key of work that reads them
+    frame_count: int = 0
     fault: str | None = None  # why no frame could be read
+    fault_stage: str = "ingest"
     details: dict[str, str | None] = field(default_factory=dict)  # columns about the source: codec, title, licence
 
 
 @dataclass(frozen=True)
-class FrameTable:
+class FrameTable(ArrayRecord):
     """A row per decoded frame."""
 
     edges_s: Array  # N+1, as in Timeline
@@ -54,15 +55,6 @@ class FrameTable:
     damaged: Array  # decoded with errors, or from a frame that was
     breaks: Array  # the stream itself starts anew here, at another size
     bars: Array  # N,4: black proxy pixels at the left, top, right and bottom
-
-    def save(self, path: Path) -> None:
-        with atomic(path) as partial:
-            np.savez_compressed(partial, **vars(self))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as file:
-            return cls(**file)
 
 
 class Proxy:

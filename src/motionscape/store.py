@@ -9,6 +9,7 @@ from motionscape.hashing import digest
 
 # Entries of this kind may have been paid for. Their keys hold no code hash, and nothing deletes them.
 CAPTIONS = "captions"
+PROXIES = "proxies"
 
 
 @dataclass

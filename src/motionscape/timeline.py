@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -71,6 +72,19 @@ class Timeline:
 
     def lasts(self, span: Span, seconds: float) -> bool:
         return self.seconds(span) >= seconds - TIME_SLACK_S
+
+    def steady_rate(self, span: Span) -> Fraction:
+        """The frame rate of the span's clip: the video's own, or the span's mean where the rate varies."""
+        mean = len(self) / self.seconds(self.whole)
+        standard = [Fraction(max(round(mean), 1)), Fraction(max(round(mean * 1.001), 1) * 1000, 1001)]
+        rate = min(standard, key=lambda rate: abs(rate - mean))
+        if self.is_steady(span, rate):
+            return rate
+        return Fraction(len(span) / self.seconds(span)).limit_denominator(1000) or Fraction(1, 1000)
+
+    def is_steady(self, span: Span, rate: Fraction) -> bool:
+        times = self.time_s[span.rows] - self.edges_s[span.start_frame]
+        return bool(np.abs(times - np.arange(len(span)) / float(rate)).max() <= max(TIME_SLACK_S, 0.1 / rate))
 
     def sample(self, span: Span, fps: float) -> Array:
         """The distinct frames nearest to a steady `fps` from the span's start."""

@@ -1,18 +1,51 @@
 """The whole tree of settings."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from motionscape.config.caption import CaptionSettings
-from motionscape.config.curation import ClipModelSettings
+from motionscape.config.curation import (
+    ClipModelSettings,
+    ClipSettings,
+    IngestSettings,
+    RelevanceSettings,
+    SegmentSettings,
+    ShotSettings,
+)
 from motionscape.config.flow import FlowSettings
+from motionscape.config.machines import ClusterSettings, DownloadSettings
 from motionscape.config.pose import PoseSettings
-from motionscape.config.section import Section
+from motionscape.config.section import Section, UserPath
+
+
+def _as_list(value: object) -> object:
+    return () if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+OneOrMore = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
 class Config(Section):
+    videos: OneOrMore = ()
+    """A file, folder, URL or `.csv`/`.tsv` sheet, or a list of them. With none, a sample is rendered."""
+    output: UserPath = Path("results")
+    """The folder that everything is written to."""
+    exclude: OneOrMore = ()
+    """Videos to leave out: a `source`, file name, path, folder or URL, or a pattern with `*`."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where models run. `auto` takes a GPU if there is one, and under Slurm means `cuda`."""
     precision: Literal["auto", "float32"] = "auto"
+    """`auto` is float16 on a GPU, bfloat16 on a processor that has it, and otherwise float32."""
+    download: DownloadSettings = DownloadSettings()
+    ingest: IngestSettings = IngestSettings()
     clip_model: ClipModelSettings = ClipModelSettings()
+    relevance: RelevanceSettings = RelevanceSettings()
+    shots: ShotSettings = ShotSettings()
+    segments: SegmentSettings = SegmentSettings()
     caption: CaptionSettings = CaptionSettings()
     pose: PoseSettings = PoseSettings()
     flow: FlowSettings = FlowSettings()
+    clips: ClipSettings = ClipSettings()
+    cluster: ClusterSettings = ClusterSettings()

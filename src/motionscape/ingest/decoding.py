@@ -6,9 +6,8 @@ import av
 import numpy as np
 
 from motionscape.arrays import Array
-from motionscape.video.source import SourceVideo
+from motionscape.video.source import NO_PTS, SourceVideo
 
-NO_PTS = -(2**63)
 MAX_REORDER = 16  # frames that a codec may hold back
 # A threaded decoder reports damage a few packets late.
 ERROR_DELAY_PACKETS = 48

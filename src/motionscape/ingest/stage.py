@@ -21,7 +21,7 @@ from motionscape.ingest.decoding import DecodeLog
 from motionscape.layout import VideoFiles
 from motionscape.progress import progress
 from motionscape.proxy import PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
-from motionscape.store import Store
+from motionscape.store import PROXIES, Store
 from motionscape.video.picture import BT601, UNSPECIFIED, Picture
 from motionscape.video.source import MAX_FPS, SourceVideo
 from motionscape.video.writer import BT709
@@ -49,18 +49,18 @@ def ingest(
         except InputError as fault:
             write_unreadable(VideoFiles(folder), str(fault), content_hash)
 
-    stored = VideoFiles(store.fetch("proxies", content_hash, key, "", write))
+    stored = VideoFiles(store.fetch(PROXIES, content_hash, key, "", write))
     link(stored.proxy, files.proxy)
     link(stored.frames, files.frames)
     info = read_json(stored.info, VideoInfo)
     write_json(files.info, VideoInfo, replace(info, details=info.details | (details or {})))
 
 
-def write_unreadable(files: VideoFiles, fault: str, content_hash: str = "") -> None:
+def write_unreadable(files: VideoFiles, fault: str, content_hash: str = "", stage: str = "ingest") -> None:
     """A video of no frames, which every later stage passes over and the dataset lists as rejected."""
     none = np.zeros(0, bool)
     FrameTable(np.zeros(1), np.zeros(0, int), none, none, np.zeros((0, 4), np.int16)).save(files.frames)
-    write_json(files.info, VideoInfo, VideoInfo(content_hash, fault=fault))
+    write_json(files.info, VideoInfo, VideoInfo(content_hash, fault=fault, fault_stage=stage))
     files.proxy.write_bytes(b"")
 
 
@@ -87,7 +87,9 @@ def _decode(path: Path, files: VideoFiles, info: VideoInfo, proxy_pixels: int, t
             raise InputError(f"the frame rate is over the limit of {MAX_FPS} fps")
         FrameTable(edges_s, np.array(log.pts), log.damaged(), breaks, bars).save(files.frames)
         details: dict[str, str | None] = {"source_codec": source.stream.codec_context.codec.canonical_name}
-    write_json(files.info, VideoInfo, replace(info, size=picture.size, proxy_size=size, details=details))
+    write_json(
+        files.info, VideoInfo, replace(info, size=picture.size, proxy_size=size, frame_count=len(bars), details=details)
+    )
 
 
 def _write_proxy(path: Path, frames: Iterable[av.VideoFrame], size: tuple[int, int], picture: Picture) -> Array:

@@ -1,6 +1,6 @@
 """Decoding the videos that users bring. Everything that numbers source frames goes through here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,7 @@ from motionscape.errors import InputError
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
 MAX_FPS = 1000
+NO_PTS = -(2**63)
 PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
@@ -37,7 +38,6 @@ class SourceVideo:
         self.time_base = self.stream.time_base or Fraction(1, 90000)
         self.stream.codec_context.thread_count = threads
         self.stream.thread_type = "AUTO"
-        self.unreadable_end = False
 
     def __enter__(self) -> Self:
         return self
@@ -65,7 +65,7 @@ class SourceVideo:
         except MemoryError:
             raise
         except av.FFmpegError:
-            self.unreadable_end = True
+            return
 
     def decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
         """The frames that come out after this packet, or None if the decoder met damage. No packet flushes it."""
@@ -78,7 +78,7 @@ class SourceVideo:
         except av.FFmpegError:
             return None
 
-    def frames(self) -> Iterator[av.VideoFrame]:
-        for packet in self.packets():
+    def frames(self, packets: Iterable[av.Packet] | None = None) -> Iterator[av.VideoFrame]:
+        for packet in packets or self.packets():
             yield from self.decode(packet) or ()
         yield from self.decode(None) or ()

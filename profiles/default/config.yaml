@@ -1,0 +1,5 @@
+# Snakemake loads this for every run, and it overrides --profile. So it holds no cores or resources.
+keep-going: true
+rerun-incomplete: true
+nolock: true # the workflow takes a lock of its own, which a kill releases
+scheduler: greedy

@@ -1,0 +1,23 @@
+rule clips:
+    input:
+        every_video(VIDEO.clips, SETTINGS.clips.videos),
+
+
+rule clips_video:
+    input:
+        source_inputs,
+        VIDEO.spans,
+    output:
+        directory(VIDEO.clips),
+    log:
+        video_log("clips"),
+    conda:
+        "../envs/base.yaml"
+    threads: threads_for(8)
+    resources:
+        **needs(mem_mb_per_megapixel=400, minutes=6),
+    params:
+        job("clips", "clips"),
+        source_file,
+    shell:
+        RUN

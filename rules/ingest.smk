@@ -1,0 +1,24 @@
+rule ingest:
+    input:
+        every_video(VIDEO.proxy),
+
+
+rule ingest_video:
+    input:
+        source_inputs,
+    output:
+        VIDEO.proxy,
+        VIDEO.frames,
+        VIDEO.info,
+    log:
+        video_log("ingest"),
+    conda:
+        "../envs/base.yaml"
+    threads: threads_for(4)
+    resources:
+        **needs(mem_mb_per_megapixel=150, minutes=2),
+    params:
+        job("ingest", "ingest"),
+        source_file,
+    shell:
+        RUN

@@ -1,0 +1,24 @@
+rule segments:
+    input:
+        every_video(VIDEO.segments),
+
+
+rule segments_video:
+    input:
+        VIDEO.info,
+        VIDEO.frames,
+        VIDEO.shots,
+        [VIDEO.relevance] * SETTINGS.relevance.enabled,
+    output:
+        VIDEO.segments,
+    log:
+        video_log("segments"),
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **needs(),
+    params:
+        job("segments", "segments", "shots", "relevance.enabled", "relevance.threshold", "relevance.smoothing_seconds"),
+        from_source(excerpts=lambda source: [[each.start_s, each.end_s] for each in source.excerpts]),
+    shell:
+        RUN

@@ -1,0 +1,13 @@
+from motionscape.config.machines import DownloadSettings
+from motionscape.download import download
+from motionscape.files import write_json
+from motionscape.job import Job
+from motionscape.run.record import Run
+from motionscape.source_file import SourceFile
+
+
+def main(job: Job) -> None:
+    # From the run's record, not the rule's parameters, which Snakemake logs and stores.
+    run = Run.load(job.layout)
+    url = str(run.source(job.wildcards["video"]).url)
+    write_json(job.files.download, SourceFile, download(url, DownloadSettings(**run.config["download"])))

@@ -1,0 +1,11 @@
+from motionscape.ingest.stage import ingest, write_unreadable
+from motionscape.job import Job
+from motionscape.source_file import find_source
+
+
+def main(job: Job) -> None:
+    source = find_source(job.files, job.params["path"], job.params["stamp"])
+    if source.path is None:
+        write_unreadable(job.files, str(source.fault), stage="download")
+    else:
+        ingest(source.path, job.files, job.store, job.config.ingest.proxy_pixels, job.threads, source.details)

@@ -1,0 +1,16 @@
+from motionscape.job import Job
+from motionscape.scores import RelevanceScores, ShotScores
+from motionscape.segments.stage import find_segments
+
+
+def main(job: Job) -> None:
+    config = job.config
+    find_segments(
+        job.proxy,
+        ShotScores.load(job.files.shots),
+        config.shots.threshold,
+        RelevanceScores.load(job.files.relevance) if config.relevance.enabled else None,
+        config.relevance,
+        config.segments.min_seconds,
+        job.params["excerpts"],
+    ).save(job.files.segments)

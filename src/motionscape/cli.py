@@ -1,0 +1,76 @@
+"""The `motionscape` command. Imports wait until a subcommand needs them, so that `--help` is instant."""
+
+import argparse
+import json
+import os
+import sys
+
+from motionscape import __version__
+from motionscape.errors import RunError
+from motionscape.run.workflow import workflow_folder
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    split = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
+    arguments = _parser().parse_args(argv[:split], argparse.Namespace(snakemake=argv[split + 1 :]))
+    try:
+        return arguments.command(arguments)
+    except RunError as error:
+        print(f"motionscape: {error}", file=sys.stderr)
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("motionscape", description="Turn drone video into training data for world models.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="make a dataset from videos",
+        usage="motionscape run [VIDEO ...] [--output DIR] [-- SNAKEMAKE ARGS]",
+        epilog="Examples of what may follow --:  --config 'caption={enabled: false}'  |  --configfile mine.yaml  |  "
+        "--profile slurm  |  --dry-run",
+    )
+    run.add_argument("videos", nargs="*", metavar="VIDEO", help="a file, folder, URL or sheet; none renders a sample")
+    run.add_argument("-o", "--output", metavar="DIR", help="where the results go (default: results)")
+    run.add_argument("--preset", choices=["paper"], help="start from the paper's own models and settings")
+    run.set_defaults(command=_run)
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    command = snakemake_command(arguments.videos, arguments.output, arguments.preset, arguments.snakemake)
+    os.execv(command[0], command)
+
+
+def snakemake_command(videos: list[str], output: str | None, preset: str | None, extra: list[str]) -> list[str]:
+    folder, extra = workflow_folder(), list(extra)
+    for at, argument in enumerate(extra):
+        is_ours = argument == "--profile=slurm" or (argument == "slurm" and extra[at - 1 : at] == ["--profile"])
+        if is_ours and not os.path.isdir("slurm"):  # noqa: PTH112
+            extra[at] = argument.replace("slurm", str(folder / "slurm"))
+    # As JSON, so that Snakemake reads no name as YAML of its own.
+    values = {"videos": videos, "output": output}
+    settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items() if value]
+    extra = _with_option(extra, ("--config", "-C"), settings)
+    extra = _with_option(
+        extra, ("--configfile", "--configfiles"), [str(folder / "presets" / f"{preset}.yaml")] * bool(preset)
+    )
+    given = {argument.partition("=")[0] for argument in extra}
+    cores = [] if given & {"--profile", "--executor", "-e", "--jobs", "-j"} else ["--cores", "all"]
+    quiet = [] if given & {"--dry-run", "--dryrun", "-n"} else ["--quiet", "rules", "reason", "host"]
+    return [sys.executable, "-m", "snakemake", *quiet, *cores, "--snakefile", str(folder / "Snakefile"), *extra]
+
+
+def _with_option(arguments: list[str], names: tuple[str, ...], values: list[str]) -> list[str]:
+    """Snakemake keeps only the last of a repeated option, so our values join the user's."""
+    if not values:
+        return arguments
+    for at, argument in reversed(list(enumerate(arguments))):
+        name, _, value = argument.partition("=")
+        if name in names:
+            return [*arguments[:at], name, *values, *[value] * bool(value), *arguments[at + 1 :]]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], names[0], *values, *arguments[end:]]

@@ -1,0 +1,1 @@
+"""Dataset: the clips of all videos, gathered into the published tables and folders."""

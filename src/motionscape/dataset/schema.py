@@ -1,0 +1,75 @@
+"""The columns of the two published tables."""
+
+import pyarrow as pa
+
+from motionscape import caption_windows, flow_pairs, motion
+from motionscape.columns import Column
+from motionscape.spans import gate
+
+FORMAT_VERSION = 1
+
+_SPAN = [
+    Column("source", pa.string(), "The URL without credentials, or the path from the input folder."),
+    Column("start_frame", pa.int64(), "The first frame, counted in the order in which the source decodes."),
+    Column("end_frame", pa.int64(), "The frame after the last."),
+    Column("start_s", pa.float64(), "When the first frame is shown, in seconds from the source's first frame."),
+    Column("end_s", pa.float64(), "When the last frame ends."),
+]
+_CLIP = [
+    Column("clip_id", pa.string(), "The same for as long as the source's name and content and the frames are."),
+    Column("file_name", pa.string(), "The video, relative to the dataset. Null with `clips.videos: false`."),
+    Column("cameras", pa.string(), "The `.npz` file of cameras, relative to the dataset."),
+    *_SPAN,
+    Column("frames", pa.int64(), "The number of frames."),
+    Column("seconds", pa.float64(), "The duration."),
+    Column("fps", pa.float64(), "The steady rate at which the clip plays."),
+    Column("frame_times_s", pa.list_(pa.float64()), "Each frame's true time if the source's rate varies; else null."),
+    Column("width", pa.int32(), "In pixels, upright."),
+    Column("height", pa.int32(), "In pixels, upright."),
+    Column("crop_x", pa.int32(), "The left edge of the picture inside any black bars."),
+    Column("crop_y", pa.int32(), "Its top edge."),
+    Column("crop_width", pa.int32(), "Its width."),
+    Column("crop_height", pa.int32(), "Its height."),
+    Column("relevance", pa.float32(), "CLIP's mean probability of any wanted prompt."),
+]
+# A sheet may fill these in, or correct them.
+CREDITS = [
+    Column("url", pa.string(), "Where the source came from."),
+    Column("title", pa.string(), "The source's title."),
+    Column("uploader", pa.string(), "Who published it."),
+    Column("license", pa.string(), "Its licence as the site words it. Null does not mean free."),
+]
+_SOURCE = [
+    Column("source_sha256", pa.string(), "Of the source file."),
+    Column("source_codec", pa.string(), "As FFmpeg names it."),
+    Column("source_format", pa.string(), "The site's name for the version that was downloaded."),
+]
+
+CLIP_COLUMNS = [
+    *_CLIP,
+    *caption_windows.COLUMNS,
+    *flow_pairs.COLUMNS,
+    *motion.COLUMNS,
+    *gate.COLUMNS,
+    *CREDITS,
+    *_SOURCE,
+]
+REJECTED_COLUMNS = [
+    *_SPAN,
+    Column("stage", pa.string(), "The stage that rejected the frames."),
+    Column("reason", pa.string(), "Why."),
+]
+
+
+def schema(columns: list[Column]) -> pa.Schema:
+    fields = [(column.name, column.type) for column in columns]
+    return pa.schema(fields, metadata={"motionscape_format_version": str(FORMAT_VERSION)})
+
+
+def published_name(sheet_header: str) -> str:
+    """The column that carries one of the user's. It displaces none of ours, and no loader takes it for a video."""
+    if sheet_header == "licence":
+        return "license"
+    taken = {column.name for column in CLIP_COLUMNS} - {column.name for column in CREDITS}
+    name = f"sheet_{sheet_header}" if sheet_header in taken | {"file_names"} else sheet_header
+    return f"{name}_text" if name.endswith(("_file_name", "_file_names")) else name

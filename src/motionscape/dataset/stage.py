@@ -1,0 +1,83 @@
+"""Links every clip into the dataset, writes the tables, and removes what is no longer part of it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from motionscape.columns import Column
+from motionscape.dataset.schema import CLIP_COLUMNS, REJECTED_COLUMNS, published_name, schema
+from motionscape.dataset.tables import table_writer
+from motionscape.files import PARTIAL_PREFIX, link, read_json, remove
+from motionscape.hashing import digest
+from motionscape.layout import Layout, span_file
+from motionscape.ledger import Ledger
+from motionscape.progress import progress
+from motionscape.proxy import VideoInfo
+from motionscape.sources.source import Source
+from motionscape.sources.urls import is_url, public_url
+from motionscape.tally import Tally
+from motionscape.timeline import TIME_SLACK_S
+
+OUR_FILE = re.compile(r"[0-9a-f]{12}_\d{7,}_\d{7,}\.(mp4|npz)")
+
+
+def assemble(layout: Layout, sources: Sequence[Source], with_videos: bool, with_cameras: bool) -> Tally:
+    tally, published = Tally([source.id for source in sources]), set[str]()
+    with (
+        table_writer(layout.metadata, schema([*CLIP_COLUMNS, *_sheet_columns(sources)])) as add_clip,
+        table_writer(layout.rejected, schema(REJECTED_COLUMNS)) as add_rejected,
+    ):
+        for source in progress(sorted(sources, key=lambda source: source.name), len(sources), "videos"):
+            files = layout.video(source.id)
+            ledger, info = Ledger.load(files.ledger), read_json(files.info, VideoInfo)
+            tally.count(source.name, ledger, info.fault)
+            for row in ledger.rejected:
+                add_rejected(row | {"source": source.name})
+            for row in ledger.clips:
+                clip_id = (
+                    f"{digest(source.name, info.content_hash)[:12]}_{row['start_frame']:07d}_{row['end_frame']:07d}"
+                )
+                row |= {"clip_id": clip_id, "source": source.name, "source_sha256": info.content_hash}
+                for wanted, column, made_in, name in (
+                    (with_videos, "file_name", files.clips, f"videos/{clip_id[:2]}/{clip_id}.mp4"),
+                    (with_cameras, "cameras", files.spans, f"cameras/{clip_id[:2]}/{clip_id}.npz"),
+                ):
+                    if wanted:
+                        link(span_file(made_in, row["start_frame"], Path(name).suffix), layout.dataset / name)
+                        published.add(name)
+                        row[column] = name
+                add_clip(row | info.details | _sheet_values(source, row["start_s"]))
+    _remove_stale(layout, published)
+    return tally
+
+
+def _sheet_columns(sources: Sequence[Source]) -> list[Column]:
+    headers = {header: None for source in sources for excerpt in source.excerpts for header in excerpt.columns}
+    names = dict.fromkeys(map(published_name, headers))
+    ours = {column.name for column in CLIP_COLUMNS}
+    return [Column(name, pa.string(), "From the sheet.") for name in names if name not in ours]
+
+
+def _sheet_values(source: Source, start_s: float) -> dict[str, Any]:
+    """Segments end where rows do, so a clip's first frame decides. Where rows overlap, the first one listed wins."""
+    values = {}
+    for excerpt in reversed(source.excerpts):
+        if excerpt.start_s <= start_s + TIME_SLACK_S < (excerpt.end_s or float("inf")):
+            values |= {published_name(header): cell for header, cell in excerpt.columns.items()}
+    return {name: public_url(cell) if is_url(cell) else cell for name, cell in values.items()}
+
+
+def _remove_stale(layout: Layout, published: set[str]) -> None:
+    """Knows the workflow's files by their names, so anything that the user put here stays."""
+    for path in [*layout.root.glob(f"{PARTIAL_PREFIX}*"), *layout.dataset.glob(f"{PARTIAL_PREFIX}*")]:
+        remove(path)
+    for folder in (*layout.dataset.glob("videos/??/"), *layout.dataset.glob("cameras/??/")):
+        for path in list(folder.iterdir()):
+            is_ours = OUR_FILE.fullmatch(path.name) or path.name.startswith(PARTIAL_PREFIX)
+            if is_ours and path.relative_to(layout.dataset).as_posix() not in published:
+                remove(path)
+        if not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,0 +1,19 @@
+"""Starts every job: `launch.py THREADS GPUS LOG [WILDCARD=VALUE,…] -- JSON…`.
+
+It is run by path, in a Python that may not have the library installed: a rule's conda environment.
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    # Putting the package's parent on sys.path would let the host's other packages shadow the environment's.
+    spec = importlib.util.spec_from_file_location("motionscape", Path(__file__).parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["motionscape"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["motionscape"])
+
+    from motionscape.run.execute import execute
+
+    sys.exit(execute(sys.argv[1:]))

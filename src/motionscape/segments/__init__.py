@@ -1,0 +1,1 @@
+"""Segments: thresholds applied to the scores of relevance and shots."""

@@ -1,0 +1,91 @@
+"""From per-frame shot scores to hard cuts and the frames of dissolves and fades."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from motionscape.arrays import Array
+from motionscape.scores import ShotScores
+from motionscape.timeline import Span, runs
+
+LONGEST_HARD_CUT_S = 0.11  # the many-hot head flags a frame or two beside some cuts
+# A transition found at the threshold reaches as far as these lower ones, and then a margin that grows with it.
+TRANSITION_TAIL, SLOW_TRANSITION_TAIL, MARGIN_S = 0.1, 0.2, 0.1
+SLOW_ECHO_S = 0.3  # sped up, a hard cut spreads this far
+LONGEST_FADE_S = 4.0
+
+
+def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array, Array]:
+    """Two masks: the frames that begin a shot after a hard cut, and the frames that are blended or blank."""
+    count = len(scores.cut)
+    starts, blended, gradual = np.zeros(count + 1, bool), np.zeros(count, bool), np.zeros(count, bool)
+    for run in runs(np.maximum(scores.cut, scores.transition) > threshold):
+        if jumps := _jumps(scores, run, fps, threshold):
+            starts[[jumps[0], jumps[-1]]] = True
+            blended[jumps[0] : jumps[-1]] = True
+        elif len(run) > 1 and (scores.cut[run.rows].max() > threshold or len(run) > LONGEST_HARD_CUT_S * fps):
+            gradual[run.rows] = True
+    starts = starts[:count]
+    slow = np.where(_widened(starts, SLOW_ECHO_S * fps), 0, scores.slow_transition)
+    gradual |= (_mean(slow, 0.4 * fps) > threshold) | (_mean(slow, 1.3 * fps) > 0.6 * threshold)
+    tails = gradual | (scores.transition > TRANSITION_TAIL) | (slow > SLOW_TRANSITION_TAIL)
+    for shot in between(starts):
+        mixed = _fades(scores, shot, fps)
+        for run in runs(tails[shot.rows]):
+            if gradual[shot.rows][run.rows].any():
+                mixed[max(run.start_frame - len(run) // 12, 0) : run.end_frame + len(run) // 12] = True
+        blended[shot.rows] |= _widened(mixed, MARGIN_S * fps)
+    return starts, blended
+
+
+def between(starts: Array) -> list[Span]:
+    """The spans that begin at the first frame and at each marked one."""
+    edges = np.union1d(np.flatnonzero(starts), [0, len(starts)]).tolist()
+    return [Span(start, end) for start, end in pairwise(edges)]
+
+
+def _jumps(scores: ShotScores, run: Span, fps: float, threshold: float) -> list[int]:
+    """If these flagged frames are a hard cut, the first frame after it; two, if a frame between mixes both shots."""
+    if len(run) > max(2, LONGEST_HARD_CUT_S * fps) or scores.cut[run.rows].max() <= threshold:
+        return []
+    after = run.start_frame + int(scores.cut[run.rows].argmax()) + 1
+    if after == len(scores.change):
+        return []
+    near = range(max(after - 2, 1), min(after + 3, len(scores.change)))
+    sides = scores.change[max(after - 7, 1) : after - 1], scores.change[after + 2 : after + 8]
+    usual = max((np.percentile(side, 70) for side in sides if len(side)), default=0)
+    large = [frame for frame in near if scores.change[frame] > max(2 * usual, 0.3 * scores.change[near].max())]
+    if large or len(run) == 1:
+        return large or [after]
+    return [run.start_frame + 1, min(run.end_frame, len(scores.change))]
+
+
+def _fades(scores: ShotScores, shot: Span, fps: float) -> Array:
+    """Black and white frames, and the steady ramps to and from them, which the network finds only in part."""
+    brightness, contrast = scores.brightness[shot.rows], scores.contrast[shot.rows]
+    faded = (contrast < 4) & ((brightness < 14) | (brightness > 245))
+    for blank in runs(faded):
+        distance = contrast + np.abs(brightness - np.median(brightness[blank.rows]))
+        before, after = distance[blank.start_frame :: -1], distance[blank.end_frame - 1 :]
+        faded[blank.start_frame - _ramp(before, fps) : blank.end_frame + _ramp(after, fps)] = True
+    return faded
+
+
+def _ramp(rising: Array, fps: float) -> int:
+    """For how many frames the values keep rising at a good part of their rate so far."""
+    step = max(1, round(0.1 * fps))
+    rising = rising[: round(LONGEST_FADE_S * fps) + step + 1]
+    frames = np.arange(len(rising) - step)
+    rate_so_far = (rising[frames + step] - rising[0]) / (frames + step)
+    stalls = (rising[frames + step] - rising[frames]) / step <= np.maximum(0.3 * rate_so_far, 3 / fps)
+    return int(np.argmax(stalls)) if stalls.any() else len(rising) - 1
+
+
+def _mean(values: Array, frames: float) -> Array:
+    reach = round(frames / 2)
+    totals = np.cumsum(np.pad(values.astype(float), (reach + 1, reach)))
+    return (totals[2 * reach + 1 :] - totals[: len(values)]) / (2 * reach + 1)
+
+
+def _widened(mask: Array, frames: float) -> Array:
+    return _mean(mask, 2 * frames) > 0

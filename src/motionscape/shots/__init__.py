@@ -1,0 +1,1 @@
+"""Shots: where TransNetV2 sees cuts, dissolves and fades."""

@@ -1,0 +1,73 @@
+"""Scores every frame of a video for cuts and transitions."""
+
+from array import array
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from motionscape.arrays import Array, Image
+from motionscape.compute import Compute
+from motionscape.hashing import code_hash
+from motionscape.progress import progress
+from motionscape.proxy import Proxy
+from motionscape.scores import ShotScores
+from motionscape.shots.network import THUMBNAIL_SIZE, WindowedPrediction, load_network
+from motionscape.store import Store
+
+# TransNetV2 learnt from video at about this rate, with transitions of up to 30 frames.
+NATIVE_FPS = 28
+SLOW_STRIDE = 4  # a second pass, this much sped up, brings dissolves of seconds into that range
+WHOLE_MULTIPLE_SIZE = (384, 216)  # of the thumbnail: averaging whole blocks is several times faster
+
+
+def score_shots(proxy: Proxy, compute: Compute, store: Store) -> ShotScores:
+    whole = proxy.timeline.whole
+    if not whole:
+        return ShotScores(*np.zeros((6, 0)))
+
+    def write(path: Path) -> None:
+        images = progress(proxy.rgb(whole.frames, proxy.picture_area(whole)), len(whole), "frames")
+        score_frames(images, len(whole) / proxy.timeline.seconds(whole), compute).save(path)
+
+    key = proxy.info.proxy_key, compute.description, code_hash(__file__)
+    return ShotScores.load(store.fetch("shots", proxy.info.content_hash, key, ".npz", write))
+
+
+def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotScores:
+    stride = max(1, round(fps / NATIVE_FPS))
+    network = load_network(compute)
+    native, sped_up = (WindowedPrediction(network, compute.device) for _ in range(2))
+    measures, thumbnail = array("f"), None
+    for number, image in enumerate(images):
+        small = cv2.resize(image, WHOLE_MULTIPLE_SIZE)
+        before, thumbnail = thumbnail, cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        mean, deviation = cv2.meanStdDev(cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY))
+        jump = 0.0 if before is None else cv2.norm(before, thumbnail, cv2.NORM_L1) / thumbnail.size
+        measures.extend((mean.item(), deviation.item(), jump))
+        if number % stride == 0:
+            native.add(thumbnail)
+        if number % (stride * SLOW_STRIDE) == 0:
+            sped_up.add(thumbnail)
+    if number % stride:
+        native.add(thumbnail)  # or a cut in the last few frames would go unseen
+    brightness, contrast, change = np.array(measures).reshape(-1, 3).T
+    cut, transition = native.finish()
+    return ShotScores(
+        _at_largest_change(cut, change, stride),
+        _at_largest_change(transition, change, stride, spread=True),
+        np.repeat(sped_up.finish()[1], stride * SLOW_STRIDE)[: len(change)],
+        brightness,
+        contrast,
+        change,
+    )
+
+
+def _at_largest_change(sampled: Array, change: Array, stride: int, spread: bool = False) -> Array:
+    """From a probability per `stride` frames to one per frame: it goes to the frame after which the picture jumps."""
+    jumps = np.pad(change[1:], (0, len(sampled) * stride - len(change) + 1)).reshape(-1, stride)
+    chosen = np.arange(stride) == jumps.argmax(axis=1, keepdims=True)
+    if spread:  # where no one jump stands out, the change is gradual and all the frames share in it
+        chosen |= jumps.max(axis=1, keepdims=True) < 2.5 * np.sort(jumps)[:, (stride - 1) // 2, None]
+    return (chosen * sampled[:, None]).ravel()[: len(change)]

@@ -1,0 +1,1 @@
+"""Finding the videos of a run, without opening any."""

@@ -1,0 +1,34 @@
+"""The videos in a folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from motionscape.errors import RunError
+from motionscape.layout import Layout
+
+SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .mxf .wmv .flv .ogv .3gp .h264 .h265 .hevc"
+VIDEO_SUFFIXES = frozenset(SUFFIXES.split())  # .LRF and .LRV previews are not among them
+HOUSEKEEPING_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+
+
+def videos_in(folder: Path, output: Path) -> Iterator[Path]:
+    """Recursively and in name order, leaving out hidden files and the results of this or any other run."""
+    seen = {output.resolve()} - {folder.resolve()}
+    for where, subfolders, names in os.walk(folder, onerror=_refuse, followlinks=True):
+        here = Path(where)
+        if (real := here.resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        layout = Layout(here)
+        ours = [layout.work, layout.dataset, layout.exports, layout.report, layout.experiments]
+        skipped = {path.name for path in ours} if layout.work.name in subfolders and layout.run.exists() else set()
+        subfolders[:] = sorted(name for name in {*subfolders} - skipped - HOUSEKEEPING_FOLDERS if name[0] != ".")
+        for name in sorted(names):
+            if name[0] != "." and f".{name.rpartition('.')[2].lower()}" in VIDEO_SUFFIXES:
+                yield here / name
+
+
+def _refuse(error: OSError) -> None:
+    raise RunError(f"The folder {error.filename} can't be read: {error.strerror}.")

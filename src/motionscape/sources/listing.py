@@ -1,0 +1,111 @@
+"""From the `videos` and `exclude` settings to the run's sources."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from motionscape.errors import RunError
+from motionscape.hashing import digest
+from motionscape.sources.folders import SUFFIXES, videos_in
+from motionscape.sources.sheet import SHEET_SUFFIXES, read_sheet
+from motionscape.sources.source import Source
+from motionscape.sources.urls import is_url, lasting_url, public_url
+
+
+def list_sources(videos: Iterable[str], exclude: Sequence[str], output: Path) -> list[Source]:
+    """Each video once, however often and by whatever path it is listed, and under a name of its own."""
+    by_identity: dict[str, Source] = {}
+    for entry in videos:
+        for source in _entry(entry, output):
+            identity = lasting_url(source.url) if source.url else os.path.realpath(str(source.path))
+            by_identity[identity] = _merged(by_identity[identity], source) if identity in by_identity else source
+    by_name: dict[str, Source] = {}
+    for source in by_identity.values():
+        name = next(name for name in _names(source) if name not in by_name)
+        by_name[name] = source if name == source.name else replace(source, name=name)
+    sources = _without(list(by_name.values()), exclude)
+    if not sources:
+        raise RunError("`exclude` leaves no video.")
+    return sources
+
+
+def _entry(entry: str, output: Path) -> Iterator[Source]:
+    path = Path(entry).expanduser()
+    if is_url(entry) or path.suffix.lower() not in SHEET_SUFFIXES or not path.is_file():
+        yield from _videos(entry, Path(), output, "videos")
+        return
+    for row in read_sheet(path):
+        for source in _videos(row.video, path.parent, output, row.place, named_as_written=True):
+            yield replace(source, excerpts=[row.excerpt], lens=row.lens)
+
+
+def _videos(entry: str, base: Path, output: Path, place: str, named_as_written: bool = False) -> Iterator[Source]:
+    if is_url(entry):
+        yield Source(public_url(entry), url=entry)
+        return
+    base = Path(os.path.normpath(base.absolute()))
+    path = (base / Path(entry).expanduser()).absolute()
+    if not entry or not os.path.exists(path):  # noqa: PTH110 (a name that is too long must not raise)
+        raise RunError(f"{place}: there is no file or folder {entry!r} (looked for {path}).")
+    is_folder = path.is_dir()
+    files = list(videos_in(path, output)) if is_folder else [path]
+    if not files:
+        raise RunError(f"{place}: the folder {entry!r} holds no video. Looked for: {SUFFIXES}")
+    inside_base = named_as_written and ".." not in path.parts and path.is_relative_to(base)
+    root = base if inside_base else path if is_folder else path.parent
+    for file in files:
+        try:
+            status = file.stat()
+        except OSError as error:
+            raise RunError(f"{place}: {file} can't be read: {error.strerror}.") from None
+        yield Source(_text(file.relative_to(root).as_posix()), str(file), None, status.st_size, status.st_mtime_ns)
+
+
+def _merged(first: Source, again: Source) -> Source:
+    if first.lens and again.lens and first.lens != again.lens:
+        raise RunError(f"{first.name} is listed with two different lenses.")
+    excerpts = [*first.excerpts, *(each for each in again.excerpts if each not in first.excerpts)]
+    return replace(first, excerpts=excerpts, lens=first.lens or again.lens)
+
+
+def _names(source: Source) -> Iterator[str]:
+    """Its own name, then ever longer ones for when that is taken."""
+    yield source.name
+    parts = Path(source.path).resolve().parts[1:] if source.path else ()
+    for count in range(source.name.count("/") + 2, len(parts) + 1):
+        yield _text("/".join(parts[-count:]))
+    mark = digest(ascii(source.path or lasting_url(str(source.url))))[:8]
+    yield f"{source.name}#{mark}" if source.url else f"{mark}/{source.name}"
+
+
+def _without(sources: list[Source], exclude: Sequence[str]) -> list[Source]:
+    if not exclude:
+        return sources
+    names = {_plain(public_url(entry) if is_url(entry) else entry) for entry in exclude}
+    paths = {Path(entry).expanduser().resolve() for entry in exclude if not is_url(entry)}
+    patterns = [_plain(entry) for entry in exclude if "*" in entry]
+
+    def is_excluded(source: Source) -> bool:
+        name = _plain(source.name)
+        if name in names or any(fnmatchcase(name, pattern) for pattern in patterns):
+            return True
+        if source.path is None:
+            return False
+        path = Path(source.path).resolve()
+        # A name that is some video's whole `source` means that video alone.
+        by_part = {Path(name).name, *map(str, Path(name).parents[:-1])} & (names - whole_names)
+        return bool(by_part) or not paths.isdisjoint([path, *path.parents])
+
+    whole_names = {_plain(source.name) for source in sources}
+    return [source for source in sources if not is_excluded(source)]
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).rstrip("/")
+
+
+def _text(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")

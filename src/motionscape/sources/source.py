@@ -1,0 +1,39 @@
+"""One video of a run, as the user listed it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+from motionscape.hashing import digest
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One row of a sheet."""
+
+    start_s: float = 0.0
+    end_s: float | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # the user's own, carried into the dataset
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # the `source` column; unique in a run, and free of credentials
+    path: str | None = None  # absolute
+    url: str | None = None  # as given, so it may hold a password
+    size: int = 0  # with the next, notices a replaced file
+    modified_ns: int = 0
+    excerpts: list[Excerpt] = field(default_factory=list)  # none means the whole video
+    lens: dict[str, Any] | None = None  # a KnownLens
+
+    @property
+    def id(self) -> str:
+        """Names its folder of work and its logs. Safe in any path, shell or wildcard."""
+        stem = unquote(urlsplit(self.name).path) if self.url else self.name
+        words = re.findall(r"[A-Za-z0-9]+", stem.rpartition("/")[2].rsplit(".", 1)[0])
+        return f"{'_'.join(words)[:40] or 'video'}-{digest(self.name)[:10]}"
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        return cls(**values | {"excerpts": [Excerpt(**each) for each in values["excerpts"]]})

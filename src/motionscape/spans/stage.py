@@ -1,0 +1,90 @@
+"""Turns a video's segments into clips: the parts that every enabled stage accepts, with all their columns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motionscape.caption_windows import CaptionWindow, caption_columns, invalid_spans, load_windows
+from motionscape.config.root import Config
+from motionscape.files import atomic
+from motionscape.flow_pairs import FlowPairs
+from motionscape.layout import VideoFiles, span_file
+from motionscape.ledger import Ledger, span_columns
+from motionscape.motion import motion_columns, motion_sentence
+from motionscape.proxy import Crop, Proxy
+from motionscape.scores import RelevanceScores
+from motionscape.segment import Segment, Segmentation
+from motionscape.spans.gate import posed_parts
+from motionscape.timeline import Rejection, Span
+
+
+def join_stages(files: VideoFiles, config: Config) -> Ledger:
+    """Writes the video's `spans` folder: its ledger, and the cameras of each clip."""
+    join, segmentation = _Join(files, config), Segmentation.load(files.segments)
+    with atomic(files.spans) as folder:
+        folder.mkdir()
+        clips = [row for segment in segmentation.segments for row in join.clips_of(segment, folder)]
+        rejected = [
+            span_columns(each.span, join.timeline) | {"stage": each.stage, "reason": each.reason}
+            for each in sorted([*segmentation.rejections, *invalid_spans(join.windows), *join.rejections])
+        ]
+        ledger = Ledger(clips, rejected)
+        ledger.check(len(join.timeline))
+        ledger.save(folder / files.ledger.name)
+    return ledger
+
+
+class _Join:
+    def __init__(self, files: VideoFiles, config: Config) -> None:
+        self.files, self.config = files, config
+        self.proxy = Proxy(files)
+        self.timeline = self.proxy.timeline
+        self.rejections: list[Rejection] = []
+        self.relevance = RelevanceScores.load(files.relevance) if config.relevance.enabled else None
+        self.flow = FlowPairs.load(files.flow) if config.flow.enabled else None
+
+    @cached_property
+    def windows(self) -> list[CaptionWindow]:
+        return load_windows(self.files.captions) if self.config.caption.enabled else []
+
+    def clips_of(self, segment: Segment, folder: Path) -> Iterator[dict[str, Any]]:
+        min_seconds = self.config.segments.min_seconds
+        for span in segment.span.without(window.span for window in self.windows if window.rejection):
+            if not self.timeline.lasts(span, min_seconds):
+                self.rejections.append(Rejection(span, "spans", "too short"))
+            elif not self.config.pose.enabled:
+                yield self._row(span, segment.crop, None)
+            else:
+                gate = self.config.pose.gate
+                parts, rejections = posed_parts(self.files.trajectories, span, self.timeline, gate, min_seconds)
+                self.rejections += rejections
+                for part in parts:
+                    part.trajectory.save(span_file(folder, part.span.start_frame, ".npz"), **part.arrays)
+                    row = self._row(part.span, segment.crop, motion_sentence(part.trajectory))
+                    yield row | part.columns | motion_columns(part.trajectory)
+
+    def _row(self, span: Span, crop: Crop, measured_motion: str | None) -> dict[str, Any]:
+        rate, times = self.timeline.steady_rate(span), self.timeline.time_s[span.rows]
+        row = span_columns(span, self.timeline) | _picture_columns(self.proxy, crop)
+        row |= {"frames": len(span), "seconds": self.timeline.seconds(span), "fps": float(rate)}
+        row["frame_times_s"] = None if self.timeline.is_steady(span, rate) else times - times[0]
+        if self.relevance:
+            row["relevance"] = self.relevance.score[self.relevance.rows_of(span)].mean()
+        if self.flow:
+            row |= self.flow.columns(span)
+        if self.config.caption.enabled:
+            row |= caption_columns(self.windows, span, self.timeline, measured_motion)
+        return row
+
+
+def _picture_columns(proxy: Proxy, crop: Crop) -> dict[str, int]:
+    scale = np.divide(proxy.info.size, proxy.info.proxy_size)
+    corner = np.array([crop.x, crop.y])
+    # Inwards to even numbers, so that the area can be cut from 4:2:0 video.
+    start = 2 * np.ceil(corner * scale / 2 - 1e-6).astype(int)
+    end = 2 * np.floor((corner + crop.size) * scale / 2 + 1e-6).astype(int)
+    names = "width", "height", "crop_x", "crop_y", "crop_width", "crop_height"
+    return dict(zip(names, map(int, (*proxy.info.size, *start, *(end - start))), strict=True))
