@@ -1,0 +1,1 @@
+"""The captions stage: a vision model says what each few seconds of video show."""
