@@ -1,0 +1,8 @@
+from motionscape.experiments.continuation.cases import write_cases
+from motionscape.experiments.files import ExperimentFiles
+from motionscape.job import Job
+
+
+def main(job: Job) -> None:
+    settings = job.config.experiments
+    write_cases(ExperimentFiles(job.layout).cases, job.layout, settings.continuation, settings.seed, job.store)

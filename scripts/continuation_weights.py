@@ -1,0 +1,11 @@
+from motionscape.experiments.continuation.networks import NetworkWeights, fetch_networks
+from motionscape.experiments.files import ExperimentFiles
+from motionscape.files import write_json
+from motionscape.job import Job
+
+
+def main(job: Job) -> None:
+    settings = job.config.experiments.continuation
+    write_json(
+        ExperimentFiles(job.layout).networks, NetworkWeights, fetch_networks(settings.lpips, settings.fvd_weights)
+    )

@@ -1,0 +1,6 @@
+from motionscape.experiments.continuation.cosmos import fetch_cosmos
+from motionscape.job import Job
+
+
+def main(job: Job) -> None:
+    fetch_cosmos(job.config.experiments.continuation.cosmos).save(job.layout.weights("cosmos"))

@@ -1,0 +1,14 @@
+from motionscape.experiments.files import ExperimentFiles
+from motionscape.experiments.flow_statistics import write_flow_statistics
+from motionscape.experiments.other_datasets import DatasetFlow
+from motionscape.files import read_json
+from motionscape.hashing import digest
+from motionscape.job import Job
+
+
+def main(job: Job) -> None:
+    files, settings = ExperimentFiles(job.layout), job.config.experiments.flow_statistics
+    others = [read_json(files.other_dataset(digest(name)), DatasetFlow) for name in settings.datasets]
+    write_flow_statistics(
+        files.flow_statistics, job.layout.metadata, others, settings.sample, job.config.experiments.seed
+    )
