@@ -1,0 +1,52 @@
+"""One published clip: its row, its video and its cameras."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from motionscape.arrays import Array, Image
+from motionscape.cameras import Trajectory
+from motionscape.errors import RunError
+from motionscape.video.reader import read_frames
+
+
+@dataclass(eq=False)
+class Clip:
+    root: Path  # the `dataset` folder
+    row: dict[str, Any] = field(repr=False)
+
+    def __getitem__(self, column: str) -> Any:
+        return self.row[column]
+
+    @property
+    def video(self) -> Path:
+        if self["file_name"] is None:
+            raise RunError(f"The dataset in {self.root} has no video: it was made with `clips.videos: false`.")
+        return self.root / self["file_name"]
+
+    @cached_property
+    def cameras(self) -> Trajectory | None:
+        """A camera for each frame, in the pixels of the whole frame. None if poses were off."""
+        return Trajectory.load(self.root / self["cameras"]) if self["cameras"] else None
+
+    @cached_property
+    def cloud(self) -> tuple[Array, Array]:
+        """Points of the scene (P,3) in the cameras' world, and their RGB colours (P,3)."""
+        if not self["cameras"]:
+            return np.zeros((0, 3), np.float32), np.zeros((0, 3), np.uint8)
+        with np.load(self.root / self["cameras"]) as file:
+            return file["points"], file["point_colours"]
+
+    @property
+    def true_time_s(self) -> Array:
+        """When each frame was shown in the source, from the clip's first."""
+        return np.array(self["frame_times_s"] or np.arange(self["frames"]) / self["fps"])
+
+    def frames(self, numbers: Iterable[int] | None = None) -> Iterator[Image]:
+        """Whole RGB frames, black bars included; all of them by default."""
+        for frame in read_frames(self.video, range(self["frames"]) if numbers is None else numbers):
+            yield np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
