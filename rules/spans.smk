@@ -5,6 +5,7 @@ rule spans:
 
 rule spans_video:
     input:
+        VIDEO.proxy,
         VIDEO.segments,
         [VIDEO.relevance] * SETTINGS.relevance.enabled,
         [VIDEO.captions] * SETTINGS.caption.enabled,
@@ -17,7 +18,7 @@ rule spans_video:
     conda:
         "../envs/base.yaml"
     resources:
-        **needs(mem_mb=2000, minutes=0.1),
+        **needs(mem_mb=2000, minutes=0.3),
     params:
         job("spans", "segments", "relevance.enabled", "caption.enabled", "pose.enabled", "pose.gate", "flow.enabled"),
     shell:

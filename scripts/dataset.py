@@ -8,6 +8,6 @@ from motionscape.tally import Tally
 
 def main(job: Job) -> None:
     layout, sources = job.layout, Run.load(job.layout).sources
-    write_json(layout.tally, Tally, assemble(layout, sources, job.config.clips.videos, job.config.pose.enabled))
+    write_json(layout.tally, Tally, assemble(layout, sources, job.config))
     notes = (layout.video(source.id).notes / f"{stage}.json" for source in sources for stage in job.params["stages"])
     write_provenance(layout.provenance, job.params["settings"], filter(lambda path: path.exists(), notes))

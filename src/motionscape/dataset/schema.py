@@ -4,6 +4,8 @@ import pyarrow as pa
 
 from motionscape import caption_windows, flow_pairs, motion
 from motionscape.columns import Column
+from motionscape.hashing import digest
+from motionscape.selection import duplicates, picture, splits
 from motionscape.spans import gate
 
 FORMAT_VERSION = 1
@@ -51,14 +53,23 @@ CLIP_COLUMNS = [
     *flow_pairs.COLUMNS,
     *motion.COLUMNS,
     *gate.COLUMNS,
+    *picture.COLUMNS,
+    *duplicates.COLUMNS,
+    *splits.COLUMNS,
     *CREDITS,
     *_SOURCE,
+    Column("video_sha256", pa.string(), "Of the clip's video."),
+    Column("cameras_sha256", pa.string(), "Of its file of cameras."),
 ]
 REJECTED_COLUMNS = [
     *_SPAN,
     Column("stage", pa.string(), "The stage that rejected the frames."),
     Column("reason", pa.string(), "Why."),
 ]
+
+
+def clip_id(source: str, content_hash: str, start_frame: int, end_frame: int) -> str:
+    return f"{digest(source, content_hash)[:12]}_{start_frame:07d}_{end_frame:07d}"
 
 
 def schema(columns: list[Column]) -> pa.Schema:

@@ -1,5 +1,6 @@
 """Links every clip into the dataset, writes the tables, and removes what is no longer part of it."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from motionscape.columns import Column
+from motionscape.config.root import Config
 from motionscape.dataset.schema import CLIP_COLUMNS, REJECTED_COLUMNS, published_name, schema
+from motionscape.dataset.selecting import Selection
 from motionscape.dataset.tables import table_writer
 from motionscape.files import PARTIAL_PREFIX, link, read_json, remove
-from motionscape.hashing import digest
 from motionscape.layout import Layout, span_file
 from motionscape.ledger import Ledger
 from motionscape.progress import progress
@@ -24,26 +26,28 @@ from motionscape.timeline import TIME_SLACK_S
 OUR_FILE = re.compile(r"[0-9a-f]{12}_\d{7,}_\d{7,}\.(mp4|npz)")
 
 
-def assemble(layout: Layout, sources: Sequence[Source], with_videos: bool, with_cameras: bool) -> Tally:
+def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally:
+    sources = sorted(sources, key=lambda source: source.name)
     tally, published = Tally([source.id for source in sources]), set[str]()
+    selection, numbers = Selection(layout, sources, config.selection), itertools.count()
     with (
         table_writer(layout.metadata, schema([*CLIP_COLUMNS, *_sheet_columns(sources)])) as add_clip,
         table_writer(layout.rejected, schema(REJECTED_COLUMNS)) as add_rejected,
     ):
-        for source in progress(sorted(sources, key=lambda source: source.name), len(sources), "videos"):
+        for source in progress(sources, len(sources), "videos"):
             files = layout.video(source.id)
             ledger, info = Ledger.load(files.ledger), read_json(files.info, VideoInfo)
             tally.count(source.name, ledger, info.fault)
             for row in ledger.rejected:
                 add_rejected(row | {"source": source.name})
             for row in ledger.clips:
-                clip_id = (
-                    f"{digest(source.name, info.content_hash)[:12]}_{row['start_frame']:07d}_{row['end_frame']:07d}"
-                )
-                row |= {"clip_id": clip_id, "source": source.name, "source_sha256": info.content_hash}
+                row |= selection.columns(next(numbers)) | {"source": source.name, "source_sha256": info.content_hash}
+                clip_id = row["clip_id"]
+                if config.clips.videos:
+                    row["video_sha256"] = span_file(files.clips, row["start_frame"], ".sha256").read_text()
                 for wanted, column, made_in, name in (
-                    (with_videos, "file_name", files.clips, f"videos/{clip_id[:2]}/{clip_id}.mp4"),
-                    (with_cameras, "cameras", files.spans, f"cameras/{clip_id[:2]}/{clip_id}.npz"),
+                    (config.clips.videos, "file_name", files.clips, f"videos/{clip_id[:2]}/{clip_id}.mp4"),
+                    (config.pose.enabled, "cameras", files.spans, f"cameras/{clip_id[:2]}/{clip_id}.npz"),
                 ):
                     if wanted:
                         link(span_file(made_in, row["start_frame"], Path(name).suffix), layout.dataset / name)

@@ -7,30 +7,35 @@ from typing import Any
 
 import numpy as np
 
+from motionscape.arrays import Array
 from motionscape.caption_windows import CaptionWindow, caption_columns, invalid_spans, load_windows
 from motionscape.config.root import Config
-from motionscape.files import atomic
+from motionscape.files import atomic, link, sha256
 from motionscape.flow_pairs import FlowPairs
 from motionscape.layout import VideoFiles, span_file
 from motionscape.ledger import Ledger, span_columns
 from motionscape.motion import motion_columns, motion_sentence
+from motionscape.progress import progress
 from motionscape.proxy import Crop, Proxy
 from motionscape.scores import RelevanceScores
 from motionscape.segment import Segment, Segmentation
-from motionscape.spans.gate import posed_parts
+from motionscape.selection.codes import CODES_FILE, VideoCodes
+from motionscape.spans.gate import PosedPart, posed_parts
+from motionscape.spans.looks import Look, clip_look, rejected_strip
+from motionscape.store import Store
 from motionscape.timeline import Rejection, Span
 
 
-def join_stages(files: VideoFiles, config: Config) -> Ledger:
-    """Writes the video's `spans` folder: its ledger, and the cameras of each clip."""
-    join, segmentation = _Join(files, config), Segmentation.load(files.segments)
+def join_stages(files: VideoFiles, config: Config, store: Store) -> Ledger:
+    """Writes the video's `spans` folder: its ledger and codes, each clip's cameras, and each span's thumbnails."""
+    join, segmentation = _Join(files, config, store), Segmentation.load(files.segments)
     with atomic(files.spans) as folder:
         folder.mkdir()
-        clips = [row for segment in segmentation.segments for row in join.clips_of(segment, folder)]
-        rejected = [
-            span_columns(each.span, join.timeline) | {"stage": each.stage, "reason": each.reason}
-            for each in sorted([*segmentation.rejections, *invalid_spans(join.windows), *join.rejections])
-        ]
+        segments = progress(segmentation.segments, len(segmentation.segments), "segments")
+        clips = [row for segment in segments for row in join.clips_of(segment, folder)]
+        rejections = sorted([*segmentation.rejections, *invalid_spans(join.windows), *join.rejections])
+        rejected = [join.rejected_row(rejection, folder) for rejection in rejections]
+        VideoCodes.of(join.codes).save(folder / CODES_FILE)
         ledger = Ledger(clips, rejected)
         ledger.check(len(join.timeline))
         ledger.save(folder / files.ledger.name)
@@ -38,8 +43,9 @@ def join_stages(files: VideoFiles, config: Config) -> Ledger:
 
 
 class _Join:
-    def __init__(self, files: VideoFiles, config: Config) -> None:
-        self.files, self.config = files, config
+    def __init__(self, files: VideoFiles, config: Config, store: Store) -> None:
+        self.files, self.config, self.store = files, config, store
+        self.codes: list[Array] = []
         self.proxy = Proxy(files)
         self.timeline = self.proxy.timeline
         self.rejections: list[Rejection] = []
@@ -56,15 +62,29 @@ class _Join:
             if not self.timeline.lasts(span, min_seconds):
                 self.rejections.append(Rejection(span, "spans", "too short"))
             elif not self.config.pose.enabled:
-                yield self._row(span, segment.crop, None)
+                yield self._row(span, segment.crop, None) | self._look(span, segment.crop, folder).columns
             else:
                 gate = self.config.pose.gate
                 parts, rejections = posed_parts(self.files.trajectories, span, self.timeline, gate, min_seconds)
                 self.rejections += rejections
-                for part in parts:
-                    part.trajectory.save(span_file(folder, part.span.start_frame, ".npz"), **part.arrays)
-                    row = self._row(part.span, segment.crop, motion_sentence(part.trajectory))
-                    yield row | part.columns | motion_columns(part.trajectory)
+                yield from (self._posed_row(part, segment.crop, folder) for part in parts)
+
+    def rejected_row(self, rejection: Rejection, folder: Path) -> dict[str, Any]:
+        if span := rejection.span:
+            link(rejected_strip(self.proxy, span, self.store), span_file(folder, span.start_frame, ".jpg"))
+        return span_columns(span, self.timeline) | {"stage": rejection.stage, "reason": rejection.reason}
+
+    def _look(self, span: Span, crop: Crop, folder: Path) -> Look:
+        look = clip_look(self.proxy, span, crop, self.store)
+        link(look.strip, span_file(folder, span.start_frame, ".jpg"))
+        self.codes.append(look.codes)
+        return look
+
+    def _posed_row(self, part: PosedPart, crop: Crop, folder: Path) -> dict[str, Any]:
+        look, path = self._look(part.span, crop, folder), span_file(folder, part.span.start_frame, ".npz")
+        part.trajectory.save(path, **part.arrays, point_colours=look.colours(part.arrays["points"], part.trajectory))
+        row = self._row(part.span, crop, motion_sentence(part.trajectory)) | {"cameras_sha256": sha256(path)}
+        return row | look.columns | part.columns | motion_columns(part.trajectory)
 
     def _row(self, span: Span, crop: Crop, measured_motion: str | None) -> dict[str, Any]:
         rate, times = self.timeline.steady_rate(span), self.timeline.time_s[span.rows]

@@ -1,0 +1,1 @@
+"""What helps to choose among clips: picture measures, duplicates and splits."""
