@@ -34,6 +34,11 @@ def test_mean_flow_is_within_five_percent_of_truth(settings):
     assert estimate.support > 0.6
 
 
+def test_an_overlay_does_not_hold_back_the_picture_behind_it():
+    covered = Flight(3, SIZE, motion=Motion(speed=30), altitude_m=20, overlay=True)
+    assert mean_flow(Chain().follow(grey(covered, range(7))).flow) == pytest.approx(mean_flow(covered.flow(0, 6)), 0.1)
+
+
 def test_a_fast_roll_is_found_with_no_frames_in_between():
     flight = Flight(size=SIZE, motion=Motion(roll_dps=200))
     flow = resized(Chain().follow(grey(flight, (0, 6))).flow, SIZE)

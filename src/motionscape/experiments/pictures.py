@@ -18,7 +18,7 @@ NUMBER = re.compile(r"\d+")
 
 
 def image_sequences(files: Iterable[Path]) -> dict[Path, list[Path]]:
-    """Images of one folder whose names differ only in their numbers, in order of those, under names like `left_#.png`."""
+    """Images of one folder whose names differ only in their numbers, in that order, under names like `left_#.png`."""
     groups = defaultdict(list)
     for file in files:
         if file.suffix.lower() in IMAGE_SUFFIXES and NUMBER.search(file.stem) and not file.name.startswith("."):

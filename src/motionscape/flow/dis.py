@@ -11,6 +11,7 @@ from motionscape.arrays import Array, Image
 from motionscape.flow.estimator import Estimate, Frames
 from motionscape.flow.fields import magnitude, resized, size_of
 from motionscape.flow.matching import CELL, WELL_EXPLAINED, Matcher
+from motionscape.flow.overlay import without_overlay
 
 PIXELS_BY_HOPS = {1: 448 * 256, 2: 320 * 180}  # one long hop can afford a larger picture than several short ones
 FEWEST_PIXELS = 256 * 144
@@ -56,7 +57,8 @@ class Chain:
         """Also returns how much of the picture the worst hop explained."""
         size = _working_size(size_of(frames[0]), PIXELS_BY_HOPS.get(hops, FEWEST_PIXELS))
         stops = np.linspace(0, len(frames) - 1, hops + 1).round().astype(int).tolist()
-        small = {stop: cv2.resize(frames[stop], size, interpolation=cv2.INTER_AREA) for stop in stops}
+        shrunk = [cv2.resize(frames[stop], size, interpolation=cv2.INTER_AREA) for stop in stops]
+        small = dict(zip(stops, without_overlay(shrunk) if hops > 1 else shrunk, strict=True))
         per_frame = resized(per_frame, (size[0] // CELL, size[1] // CELL))
         flow, explained, supports = np.zeros_like(per_frame), 1.0, []
         for start, end in itertools.pairwise(stops):

@@ -95,5 +95,6 @@ def _evidence(first: Image, warped: Image, cells: tuple[int, int]) -> tuple[Arra
     ay, by = (cv2.Sobel(each, cv2.CV_32F, 0, 1, scale=1 / 8) for each in (first, warped))
     xx, xy, yy = mean(ax * ax), mean(ax * ay), mean(ay * ay)
     weakest = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    weakest /= np.clip(mean(first) / np.float32(200), 0.3, 1) ** 2  # faint texture counts in shade, not in a bright sky
     correlation = mean(ax * bx + ay * by) / np.sqrt((xx + yy) * mean(bx * bx + by * by) + 1e-3)
     return np.clip(weakest / FULL_TEXTURE - 0.1, 0, 1), np.clip(3 * (correlation - 0.5), 0, 1)

@@ -67,7 +67,7 @@ def _notes(rows: list[Row], weights: NetworkWeights) -> list[str]:
     notes = [
         "`truth` is the real continuation, `hold` repeats the last frame, and `extrapolate` carries its motion on.",
         "Warping error has no reference, and a frozen or blurred video scores well on it: read it beside the flow.",
-        "Camera errors cover the tracked clips only. Translation is in scene depths. `truth` shows the tracker's share.",
+        "Camera errors cover the tracked clips only. Translation is in scene depths. `truth` shows the noise.",
     ]
     if isinstance(weights.lpips, str):
         notes.append(f"LPIPS is missing: {weights.lpips}.")
