@@ -7,7 +7,9 @@ STAGES = {
     "flow": SETTINGS.flow.enabled,
     "clips": SETTINGS.clips.videos,
 }
-RECORDED_SETTINGS = "device precision ingest clip_model relevance shots segments caption pose flow clips selection".split()
+RECORDED_SETTINGS = (
+    "device precision ingest clip_model relevance shots segments caption pose flow clips selection".split()
+)
 
 
 rule dataset:

@@ -15,6 +15,7 @@ from motionscape.filtering import matches
 from motionscape.layout import Layout
 
 ROWS_AT_ONCE = 256
+UNREAD = ("fingerprints",)  # most of the file, and of use only to rebuild a release
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,5 +53,7 @@ def open_dataset(path: str | Path, filter: str | None = None) -> Clips:
     root = Path(path).expanduser().absolute()
     for metadata in (Layout(root).metadata, root / Layout().metadata.name):
         if metadata.is_file():
-            return Clips(metadata.parent, pq.read_table(metadata, use_threads=False)).where(filter)
+            with pq.ParquetFile(metadata) as file:
+                table = file.read([name for name in file.schema_arrow.names if name not in UNREAD], use_threads=False)
+            return Clips(metadata.parent, table).where(filter)
     raise RunError(f"{root} holds no dataset: neither dataset/metadata.parquet nor metadata.parquet is there.")

@@ -1,14 +1,16 @@
 """Training windows: parts of a clip at a chosen size, rate and length, each with cameras and words of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import av
 import numpy as np
 
+from motionscape import caption_windows, motion
 from motionscape.arrays import Array, Image
-from motionscape.cameras import Trajectory
+from motionscape.cameras import Trajectory, invert, transform
 from motionscape.caption_windows import sub_range_columns
 from motionscape.clip import Clip
 from motionscape.config.export import WindowSettings
@@ -20,8 +22,14 @@ from motionscape.timeline import Span, nearest
 from motionscape.video.reader import read_frames
 
 SAME_RATE = 0.01  # 29.97 passes for 30, rather than have a frame repeat now and then
+VIEWS_OF_CLOUD = 16
 TOO_SLOW, TOO_SHORT = "frame rate too low", "too few frames"
 INHERITED = ["clip_id", "source", "split", "duplicate_group", "best_copy", "url", "title", "uploader", "license"]
+COLUMN_NAMES = [
+    *INHERITED,
+    *["start_frame", "end_frame", "start_s", "end_s", "frames", "fps", "width", "height", "flow_mean"],
+    *(column.name for column in (*caption_windows.COLUMNS, *motion.COLUMNS) if column.name != "caption_windows"),
+]
 
 
 @dataclass(eq=False)
@@ -71,13 +79,21 @@ class Window:
 
     @property
     def cloud(self) -> tuple[Array, Array]:
-        """The clip's points in the world of `cameras`, and their colours."""
+        """The points that it sees, in the world of `cameras`, and their colours."""
         points, colours = self.clip.cloud
-        return self._clip_cameras.normalise_points(points) if self._clip_cameras else points, colours
+        seen = np.zeros(len(points), bool)
+        if self._clip_cameras and self.cameras:
+            points = self._clip_cameras.normalise_points(points)
+            for row in range(0, len(self), 1 + len(self) // VIEWS_OF_CLOUD):
+                in_camera = transform(invert(self.cameras.cam_to_world[row]), points)
+                pixels = self.cameras.lens(row).project(in_camera)
+                seen |= (in_camera[:, 2] > 0) & ((pixels >= 0) & (pixels < self.framing.size)).all(axis=1)
+        return points[seen], colours[seen]
 
-    def images(self) -> Iterator[Image]:
+    def images(self, decoded: Iterable[av.VideoFrame] | None = None) -> Iterator[Image]:
+        """RGB. A caller that keeps the clip open passes the frames of `rows`."""
         cameras = self._clip_cameras if self.framing.undistort else None
-        return self.framing.images(read_frames(self.clip.video, self.rows, self.clip.pts), cameras)
+        return self.framing.images(decoded or read_frames(self.clip.video, self.rows, self.clip.pts), cameras)
 
     @property
     def caption(self) -> str:
@@ -85,11 +101,11 @@ class Window:
         parts = ("scene", "light", "motion") if self.settings.caption == "full" else ("scene", "light")
         return " ".join(filter(None, (self._words[f"caption_{part}"] for part in parts)))
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, Any]:
         """What holds for these frames, under the dataset's column names."""
         span, (start_s, end_s) = self.span.shifted(self.clip["start_frame"]), self._times_s
-        columns = {"window_id": self.id} | {name: self.clip[name] for name in INHERITED} | vars(span)
+        columns = {"window_id": self.id} | {name: self.clip.row.get(name) for name in INHERITED} | vars(span)
         columns |= {"start_s": self.clip["start_s"] + start_s, "end_s": self.clip["start_s"] + end_s}
         columns |= {"frames": len(self), "fps": self.fps, "width": self.framing.size[0], "height": self.framing.size[1]}
         columns |= {name: words for name, words in self._words.items() if name != "caption_windows"}
@@ -123,11 +139,13 @@ def windows_of(clip: Clip, settings: WindowSettings) -> list[Window]:
     """One after another from the clip's start; frames left over at its end are not used."""
     rows = _resampled(clip, settings.fps)
     length = settings.frames or max(len(rows), 2)
-    return [Window(clip, rows[at : at + length], settings) for at in range(0, len(rows) - length + 1, length)]
+    parts = (rows[at : at + length] for at in range(0, len(rows) - length + 1, length))
+    # Where the source's rate varies, a stretch may be too slow although the clip's mean rate is not.
+    return [Window(clip, part, settings) for part in parts if np.count_nonzero(np.diff(part)) >= 0.9 * (length - 1)]
 
 
 def why_no_window(clip: Clip, settings: WindowSettings) -> str:
-    return TOO_SHORT if len(_resampled(clip, settings.fps)) else TOO_SLOW
+    return TOO_SHORT if 0 < len(_resampled(clip, settings.fps)) < (settings.frames or 2) else TOO_SLOW
 
 
 def _resampled(clip: Clip, fps: float | None) -> Array:

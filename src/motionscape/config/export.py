@@ -10,8 +10,6 @@ from motionscape.config.release import ReleaseSettings
 from motionscape.config.section import Section
 
 FormatName = Literal["webdataset", "realestate10k", "cosmos", "tum", "colmap", "nerfstudio", "release"]
-NEED_VIDEOS = ("webdataset", "realestate10k", "cosmos", "colmap", "nerfstudio")
-NEED_CAMERAS = ("realestate10k", "tum", "colmap", "nerfstudio")
 
 
 def _names(value: object) -> object:

@@ -1,11 +1,14 @@
 """The columns of the two published tables."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 
-from motionscape import caption_windows, flow_pairs, motion
+from motionscape import caption_windows, fingerprints, flow_pairs, motion
 from motionscape.columns import Column
 from motionscape.hashing import digest
 from motionscape.selection import duplicates, picture, splits
+from motionscape.sources.source import Source
 from motionscape.spans import gate
 
 FORMAT_VERSION = 1
@@ -58,6 +61,7 @@ CLIP_COLUMNS = [
     *splits.COLUMNS,
     *CREDITS,
     *_SOURCE,
+    *fingerprints.COLUMNS,
     Column("video_sha256", pa.string(), "Of the clip's video."),
     Column("cameras_sha256", pa.string(), "Of its file of cameras."),
 ]
@@ -75,6 +79,14 @@ def clip_id(source: str, content_hash: str, start_frame: int, end_frame: int) ->
 def schema(columns: list[Column]) -> pa.Schema:
     fields = [(column.name, column.type) for column in columns]
     return pa.schema(fields, metadata={"motionscape_format_version": str(FORMAT_VERSION)})
+
+
+def clip_schema(sources: Iterable[Source]) -> pa.Schema:
+    """Our columns, then those of the user's sheets."""
+    headers = (header for source in sources for excerpt in source.excerpts for header in excerpt.columns)
+    ours = {column.name for column in CLIP_COLUMNS}
+    theirs = [name for name in map(published_name, dict.fromkeys(headers)) if name not in ours]
+    return schema([*CLIP_COLUMNS, *(Column(name, pa.string(), "From the sheet.") for name in dict.fromkeys(theirs))])
 
 
 def published_name(sheet_header: str) -> str:

@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from motionscape.columns import Column
 from motionscape.config.root import Config
-from motionscape.dataset.schema import CLIP_COLUMNS, REJECTED_COLUMNS, published_name, schema
+from motionscape.dataset.schema import REJECTED_COLUMNS, clip_schema, published_name, schema
 from motionscape.dataset.selecting import Selection
 from motionscape.dataset.tables import table_writer
 from motionscape.files import PARTIAL_PREFIX, link, read_json, remove
@@ -31,7 +28,7 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
     tally, published = Tally([source.id for source in sources]), set[str]()
     selection, numbers = Selection(layout, sources, config.selection), itertools.count()
     with (
-        table_writer(layout.metadata, schema([*CLIP_COLUMNS, *_sheet_columns(sources)])) as add_clip,
+        table_writer(layout.metadata, clip_schema(sources)) as add_clip,
         table_writer(layout.rejected, schema(REJECTED_COLUMNS)) as add_rejected,
     ):
         for source in progress(sources, len(sources), "videos"):
@@ -56,13 +53,6 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
                 add_clip(row | info.details | _sheet_values(source, row["start_s"]))
     _remove_stale(layout, published)
     return tally
-
-
-def _sheet_columns(sources: Sequence[Source]) -> list[Column]:
-    headers = {header: None for source in sources for excerpt in source.excerpts for header in excerpt.columns}
-    names = dict.fromkeys(map(published_name, headers))
-    ours = {column.name for column in CLIP_COLUMNS}
-    return [Column(name, pa.string(), "From the sheet.") for name in names if name not in ours]
 
 
 def _sheet_values(source: Source, start_s: float) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from motionscape.arrays import Array
 from motionscape.caption_windows import CaptionWindow, caption_columns, invalid_spans, load_windows
 from motionscape.config.root import Config
 from motionscape.files import atomic, link, sha256
+from motionscape.fingerprints import fingerprint_columns
 from motionscape.flow_pairs import FlowPairs
 from motionscape.layout import VideoFiles, span_file
 from motionscape.ledger import Ledger, span_columns
@@ -84,13 +85,16 @@ class _Join:
         look, path = self._look(part.span, crop, folder), span_file(folder, part.span.start_frame, ".npz")
         part.trajectory.save(path, **part.arrays, point_colours=look.colours(part.arrays["points"], part.trajectory))
         row = self._row(part.span, crop, motion_sentence(part.trajectory)) | {"cameras_sha256": sha256(path)}
-        return row | look.columns | part.columns | motion_columns(part.trajectory)
+        row |= look.columns | part.columns | motion_columns(part.trajectory)
+        # What could not be measured is null, whichever way a stage says so.
+        return {name: None if isinstance(value, float) and np.isnan(value) else value for name, value in row.items()}
 
     def _row(self, span: Span, crop: Crop, measured_motion: str | None) -> dict[str, Any]:
         rate, times = self.timeline.steady_rate(span), self.timeline.time_s[span.rows]
         row = span_columns(span, self.timeline) | _picture_columns(self.proxy, crop)
         row |= {"frames": len(span), "seconds": self.timeline.seconds(span), "fps": float(rate)}
         row["frame_times_s"] = None if self.timeline.is_steady(span, rate) else times - times[0]
+        row |= fingerprint_columns(self.proxy, span, self.store)
         if self.relevance:
             row["relevance"] = self.relevance.score[self.relevance.rows_of(span)].mean()
         if self.flow:

@@ -1,0 +1,11 @@
+from motionscape.api import open_dataset
+from motionscape.exports.stage import encode_ahead
+from motionscape.job import Job
+from motionscape.run.record import Run
+
+
+def main(job: Job) -> None:
+    names = sorted(source.name for source in Run.load(job.layout).sources)
+    mine = names[int(job.wildcards["part"]) :: job.params["parts"]]
+    settings = job.config.export
+    encode_ahead(open_dataset(job.layout.root, settings.filter), mine, settings, job.store, job.threads)

@@ -1,0 +1,1 @@
+"""Exports: the dataset's training windows, in the formats that trainers load."""
