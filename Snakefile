@@ -20,11 +20,13 @@ include: "rules/ingest.smk"
 include: "rules/relevance.smk"
 include: "rules/shots.smk"
 include: "rules/segments.smk"
+include: "rules/captions.smk"
 include: "rules/trajectories.smk"
 include: "rules/flow.smk"
 include: "rules/spans.smk"
 include: "rules/clips.smk"
 include: "rules/dataset.smk"
+include: "rules/experiments.smk"
 
 
 rule all:
@@ -35,6 +37,7 @@ rule all:
 
 onstart:
     begin_run()
+    check_caption_service()
 
 
 onsuccess:

@@ -79,15 +79,22 @@ segments:
 
 caption:
   enabled: true
+  backend: local # or openai, with model and base_url
 
 pose:
   enabled: true
+  backend: tracks # droid, import
 
 flow:
   enabled: true
+  backend: dis # ptlflow
 
 clips:
-  videos: true
+  videos: true # false publishes annotations only
+
+export:
+  formats: [] # webdataset, realestate10k, cosmos, tum, colmap, nerfstudio, release
+  filter: # such as: flow_mean > 30 and weather != "night"
 
 # What `snakemake --profile slurm` asks for. Null leaves the choice to Slurm.
 cluster:

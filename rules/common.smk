@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shlex
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 # A checkout runs without being installed.
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
+from snakemake.settings.enums import Quietness
 from snakemake.settings.types import DeploymentMethod
 
 from motionscape.config.loading import load_config, pick
@@ -18,6 +20,7 @@ from motionscape.errors import RunError
 from motionscape.hashing import PACKAGE, code_hash, digest
 from motionscape.layout import Layout
 from motionscape.run.record import Run
+from motionscape.run.staleness import forget_outdated
 from motionscape.run.summary import print_failures, print_summary
 from motionscape.sources.listing import list_sources
 from motionscape.sources.source import Source
@@ -43,9 +46,10 @@ def plan_run():
 
 def begin_run():
     try:
-        Run(SETTINGS.model_dump(mode="json"), list(SOURCES.values())).begin(LAYOUT)
+        Run(SETTINGS.model_dump(mode="json"), list(SOURCES.values())).begin(LAYOUT, JOBS)
     except RunError as error:
         stop(error)
+    forget_outdated(LAYOUT, [Path(path) for each in workflow.dag.needrun_jobs() for path in each.output])
 
 
 try:
@@ -63,16 +67,24 @@ wildcard_constraints:
 # The interpreter's path is in the prefix for a like reason: Snakemake doesn't record that.
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 LAUNCH = shlex.join(["python" if IN_CONDA else sys.executable, "-P", str(PACKAGE / "run" / "launch.py")])
-# By default glibc hands large buffers back after each use, and faulting them in again costs a quarter of a model's time.
-KEEP_BUFFERS = "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000"
-shell.prefix("set -euo pipefail; export {KEEP_BUFFERS}; job() {{ exec {LAUNCH} \"$@\"; }}; ")
+shell.prefix('job() {{ exec {LAUNCH} "$@"; }};')
 RUN = "job {threads} {resources.gpu} {log:q} {wildcards} -- {params:q}"
+JOBS = {}
+
+# By default glibc hands large buffers back after each use, and faulting them in again costs a quarter of a model's time.
+os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_="2000000000")
+
+# With the rules hidden, "3 of 40 steps done" says all that the scheduler's other lines would.
+if Quietness.RULES in (workflow.output_settings.quiet or ()):
+    logger.addFilter(lambda record: not str(record.msg).startswith(("Select jobs", "Execute ", "Finished jobid")))
 
 
 def job(script, *settings, **values):
     """A rule's first parameter. It changes, and the rule reruns, only with the script's code or these settings."""
-    code = code_hash(Path(workflow.basedir, "scripts", f"{script}.py"))
-    return json.dumps({"script": script, "code": code, "settings": pick(SETTINGS, settings), **values})
+    description = {"script": script, "settings": pick(SETTINGS, settings), **values}
+    name = f"{script}-{digest(description)}"
+    JOBS[name] = description
+    return f"{name}@{code_hash(Path(workflow.basedir, 'scripts', f'{script}.py'))}"
 
 
 def from_source(**getters):
@@ -81,7 +93,8 @@ def from_source(**getters):
 
 
 def every_video(pattern, enabled=True):
-    return [str(pattern).replace("{video}", video) for video in SOURCES] if enabled else []
+    """An input. It is a function so that cluster jobs, which each parse the workflow, list nothing."""
+    return lambda wildcards: [str(pattern).replace("{video}", video) for video in SOURCES] if enabled else []
 
 
 def video_log(stage):

@@ -1,6 +1,6 @@
 rule download:
     input:
-        [LAYOUT.video(video).download for video, source in SOURCES.items() if source.url],
+        lambda wildcards: [LAYOUT.video(video).download for video, source in SOURCES.items() if source.url],
 
 
 rule download_video:

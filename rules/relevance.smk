@@ -4,6 +4,8 @@ rule relevance:
 
 
 rule clip_weights:
+    input:
+        [path for path in [SETTINGS.clip_model.weights] if Path(path).is_absolute()],
     output:
         LAYOUT.weights("clip"),
     log:

@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
         "--profile slurm  |  --dry-run",
     )
     run.add_argument("videos", nargs="*", metavar="VIDEO", help="a file, folder, URL or sheet; none renders a sample")
+    run.add_argument("--video", action="append", default=[], help="the same, for a name that begins with a dash")
     run.add_argument("-o", "--output", metavar="DIR", help="where the results go (default: results)")
     run.add_argument("--preset", choices=["paper"], help="start from the paper's own models and settings")
     run.set_defaults(command=_run)
@@ -41,7 +42,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    command = snakemake_command(arguments.videos, arguments.output, arguments.preset, arguments.snakemake)
+    videos = [*arguments.videos, *arguments.video]
+    command = snakemake_command(videos, arguments.output, arguments.preset, arguments.snakemake)
     os.execv(command[0], command)
 
 

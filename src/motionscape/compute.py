@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from motionscape.errors import RunError
+from motionscape.gpus import claim_gpu
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,11 @@ class Compute:
 def choose_compute(device: str = "auto", precision: str = "auto") -> Compute:
     """Precision is reduced only where the hardware has it: emulated, it is slower than float32."""
     if device != "cpu" and torch.cuda.is_available():
-        return Compute(torch.device("cuda"), torch.float16 if precision == "auto" else torch.float32)
+        gpus = range(torch.cuda.device_count())
+        torch.cuda.set_device(claim_gpu(tuple(str(torch.cuda.get_device_properties(index).uuid) for index in gpus)))
+        return Compute(
+            torch.device("cuda", torch.cuda.current_device()), torch.float16 if precision == "auto" else torch.float32
+        )
     if device == "cuda":
         cause = f"CUDA {torch.version.cuda} finds no usable device" if torch.version.cuda else "it is a CPU-only build"
         raise RunError(

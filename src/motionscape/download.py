@@ -22,7 +22,8 @@ from motionscape.source_file import SourceFile
 from motionscape.sources.urls import lasting_url, public_url
 
 # Checked first, because YouTube's message for throttling also begins "Video unavailable".
-PASSING = re.compile(r"try again later|rate.?limit|too many requests|not a bot|captcha|HTTP Error (429|5\d\d)", re.I)
+# A failure after the page was read is an expired link more often than a removal.
+PASSING = re.compile(r"try again later|rate.?limit|too many requests|not a bot|captcha|video data|fragment", re.I)
 LASTING = {
     "the video is private": r"private video|video is private|members.only|confirm your age|HTTP Error 401",
     "the video was removed": r"been removed|was removed|no longer available|been terminated|HTTP Error (404|410)",
@@ -53,7 +54,7 @@ def download(url: str, settings: DownloadSettings) -> SourceFile:
 
 
 def lasting_fault(message: str) -> str | None:
-    if PASSING.search(message):
+    if PASSING.search(message) or re.search(r"HTTP Error (429|5\d\d)", message):
         return None
     return next((fault for fault, pattern in LASTING.items() if re.search(pattern, message, re.I)), None)
 

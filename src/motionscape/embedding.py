@@ -23,18 +23,15 @@ HEAD_WIDTH = 64
 
 
 class Clip:
-    """Sentences go through open_clip. Pictures go through its weights directly, and a test holds the two equal:
-    importing it and building its model would cost each video's job more than a minute of footage does.
+    """open_clip's tokenizer and weights, run by the few lines below; a test holds the results equal to its own.
+
+    Importing open_clip and building its model would cost each video's job more than a minute of footage does.
     """
 
     def __init__(self, architecture: str, weights: Path, compute: Compute) -> None:
         self.architecture, self.compute = architecture, compute
         self.path = weights / WEIGHTS_FILE if weights.is_dir() else weights
-
-    @torch.inference_mode()
-    def embed_texts(self, texts: Sequence[str]) -> Array:
-        model, tokenizer = self._open_clip
-        return model.encode_text(tokenizer(list(texts)), normalize=True).numpy()
+        self._loaded: dict[str, torch.Tensor] = {}
 
     @torch.inference_mode()
     def embed_images(self, images: Iterable[Image]) -> Array:
@@ -42,43 +39,42 @@ class Clip:
         squares = (cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for image in images)
         parts = []
         while batch := list(islice(squares, 128 if self.compute.device.type == "cuda" else 16)):
-            parts.append(self._encode(torch.from_numpy(np.stack(batch)).to(self.compute.device)).float())
-        return functional.normalize(torch.cat(parts), dim=1).cpu().numpy()
+            parts.append(self._encode_images(torch.from_numpy(np.stack(batch)).to(self.compute.device)))
+        return _unit(torch.cat(parts))
 
-    @cached_property
-    def _open_clip(self) -> tuple[Any, Any]:
-        import open_clip
+    @torch.inference_mode()
+    def embed_texts(self, texts: Sequence[str]) -> Array:
+        from open_clip import tokenize
 
-        model = open_clip.create_model(self.architecture, str(self.path)).eval()
-        return model, open_clip.get_tokenizer(self.architecture)
+        ids = tokenize(list(texts)).to(self.compute.device)
+        ends = ids.argmax(dim=1)  # the end mark has the highest id, and no token looks past it
+        length = int(ends.max()) + 1
+        tokens = self._weight("token_embedding.weight")[ids[:, :length]] + self._weight("positional_embedding")[:length]
+        for block in self._blocks("transformer"):
+            tokens = self._block(block, tokens, is_causal=True)
+        return _unit(self._norm("ln_final", tokens[range(len(ids)), ends]) @ self._weight("text_projection"))
 
-    @cached_property
-    def _visual(self) -> dict[str, torch.Tensor]:
-        with safe_open(self.path, "pt") as file:
-            names = [name for name in file.keys() if name.startswith("visual.")]  # noqa: SIM118
-            to = self.compute.device, self.compute.dtype
-            return {name.removeprefix("visual."): file.get_tensor(name).to(*to) for name in names}
-
-    def _encode(self, pixels: torch.Tensor) -> torch.Tensor:
-        weights = self._visual
+    def _encode_images(self, pixels: torch.Tensor) -> torch.Tensor:
         mean, deviation = (torch.tensor(values, device=pixels.device) * 255 for values in (MEAN, DEVIATION))
         pixels = ((pixels - mean) / deviation).to(self.compute.dtype)
-        kernel = weights["conv1.weight"]
+        kernel = self._weight("visual.conv1.weight")
         side = kernel.shape[-1]
         patches = pixels.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
         tokens = functional.linear(patches, kernel.flatten(1))
-        tokens = torch.cat([weights["class_embedding"].expand(len(tokens), 1, -1), tokens], dim=1)
-        tokens = self._norm("ln_pre", tokens + weights["positional_embedding"])
-        depth = sum(name.endswith("ln_1.weight") for name in weights)
-        for layer in range(depth):
-            # Only the class token is read out, so the last block works on that alone.
-            tokens = self._block(f"transformer.resblocks.{layer}", tokens, 1 if layer == depth - 1 else None)
-        return self._norm("ln_post", tokens[:, 0]) @ weights["proj"]
+        tokens = torch.cat([self._weight("visual.class_embedding").expand(len(tokens), 1, -1), tokens], dim=1)
+        tokens = self._norm("visual.ln_pre", tokens + self._weight("visual.positional_embedding"))
+        *blocks, last = self._blocks("visual.transformer")
+        for block in blocks:
+            tokens = self._block(block, tokens)
+        class_token = self._block(last, tokens, kept_tokens=1)[:, 0]
+        return self._norm("visual.ln_post", class_token) @ self._weight("visual.proj")
 
-    def _block(self, name: str, tokens: torch.Tensor, kept_tokens: int | None) -> torch.Tensor:
+    def _block(
+        self, name: str, tokens: torch.Tensor, kept_tokens: int | None = None, is_causal: bool = False
+    ) -> torch.Tensor:
         projected = self._linear(f"{name}.attn.in_proj_", self._norm(f"{name}.ln_1", tokens))
         query, key, value = projected.unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query[:, :, :kept_tokens], key, value)
+        attended = functional.scaled_dot_product_attention(query[:, :, :kept_tokens], key, value, is_causal=is_causal)
         tokens = tokens[:, :kept_tokens] + self._linear(f"{name}.attn.out_proj.", attended.transpose(1, 2).flatten(2))
         hidden = self._linear(f"{name}.mlp.c_fc.", self._norm(f"{name}.ln_2", tokens))
         if self.architecture.endswith("quickgelu"):
@@ -88,8 +84,26 @@ class Clip:
         return tokens + self._linear(f"{name}.mlp.c_proj.", hidden)
 
     def _linear(self, prefix: str, tokens: torch.Tensor) -> torch.Tensor:
-        return functional.linear(tokens, self._visual[f"{prefix}weight"], self._visual[f"{prefix}bias"])
+        return functional.linear(tokens, self._weight(f"{prefix}weight"), self._weight(f"{prefix}bias"))
 
     def _norm(self, name: str, tokens: torch.Tensor) -> torch.Tensor:
-        scale, shift = self._visual[f"{name}.weight"], self._visual[f"{name}.bias"]
+        scale, shift = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
         return functional.layer_norm(tokens, scale.shape, scale, shift)
+
+    def _blocks(self, tower: str) -> list[str]:
+        names = self._file.keys()
+        depth = sum(name.startswith(tower) and name.endswith("ln_1.weight") for name in names)
+        return [f"{tower}.resblocks.{layer}" for layer in range(depth)]
+
+    def _weight(self, name: str) -> torch.Tensor:
+        if name not in self._loaded:
+            self._loaded[name] = self._file.get_tensor(name).to(self.compute.device, self.compute.dtype)
+        return self._loaded[name]
+
+    @cached_property
+    def _file(self) -> Any:
+        return safe_open(self.path, "pt")
+
+
+def _unit(vectors: torch.Tensor) -> Array:
+    return functional.normalize(vectors.float(), dim=1).cpu().numpy()

@@ -35,4 +35,5 @@ class ShotScores(ArrayRecord):
     slow_transition: Array  # the same head, shown the video sped up
     brightness: Array  # mean grey level, 0 to 255
     contrast: Array  # its standard deviation
+    detail: Array  # mean strength of fine texture
     change: Array  # mean absolute difference from the frame before

@@ -7,7 +7,6 @@ import av
 import cv2
 import numpy as np
 from av.video.reformatter import Colorspace
-
 from support.numbered import SIZE, pictures, write
 
 COUNT = 72
@@ -78,8 +77,19 @@ kind("raw_h264", ".h264")
 kind("fragmented", muxing={"movflags": "frag_keyframe+empty_moov"})
 kind("hevc", codec="libx265", options=X265)
 kind("ten_bit", codec="libx265", pix_fmt="yuv420p10le", options=X265)
-kind("vp9", ".webm", codec="libvpx-vp9", options={"crf": "12", "b": "0", "deadline": "realtime", "cpu-used": "8", "g": "24"})
-kind("vp9_without_duration", ".webm", codec="libvpx-vp9", muxing={"live": "1"}, options={"deadline": "realtime", "b": "2M"})
+kind(
+    "vp9",
+    ".webm",
+    codec="libvpx-vp9",
+    options={"crf": "12", "b": "0", "deadline": "realtime", "cpu-used": "8", "g": "24"},
+)
+kind(
+    "vp9_without_duration",
+    ".webm",
+    codec="libvpx-vp9",
+    muxing={"live": "1"},
+    options={"deadline": "realtime", "b": "2M"},
+)
 kind("av1", codec="libsvtav1", options={"crf": "12", "preset": "12", "g": "24", "svtav1-params": "lp=1"})
 kind("prores", ".mov", codec="prores_ks", pix_fmt="yuv422p10le")
 kind("mpeg2", ".mpg", codec="mpeg2video", options={"b": "4M", "bf": "2"})

@@ -3,7 +3,6 @@
 import av
 import cv2
 import pytest
-
 from support.numbered import numbers, read_number
 
 

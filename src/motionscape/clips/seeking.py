@@ -45,8 +45,7 @@ class NumberedSource:
     def frames(self, span: Span) -> Iterator[av.VideoFrame]:
         gap = span.start_frame - self._next
         if gap < 0 or (self.is_seekable and gap > SHORT_GAP_FRAMES):
-            packets = self.packets_from(span.start_frame)
-            self._frames, self._next = self.video.frames(packets), 0
+            self._go_before(span.start_frame)
         for wanted in span.frames:
             number = -1
             while number < wanted and (frame := next(self._frames, None)) is not None:
@@ -74,3 +73,13 @@ class NumberedSource:
         self.video.container.close()
         self.video = SourceVideo(self.path, self.threads)
         return self.video.packets()
+
+    def _go_before(self, number: int) -> None:
+        """With gradual refresh, a key frame is whole only some frames later, and those between never come out."""
+        for back in (*STEPS_BACK_FRAMES, number):
+            packets = self.packets_from(max(number - back, 0))
+            frames = self.video.frames(packets)
+            first = list(itertools.islice(frames, 1))
+            self._frames, self._next = itertools.chain(first, frames), 0
+            if not self.is_seekable or (first and (first[0].pts or 0) <= self.pts[number]):
+                return

@@ -8,7 +8,7 @@ from pathlib import Path
 from motionscape.clips.cutting import write_clip
 from motionscape.clips.seeking import NumberedSource
 from motionscape.config.curation import ClipSettings
-from motionscape.files import atomic, link
+from motionscape.files import atomic, link, sha256
 from motionscape.hashing import code_hash
 from motionscape.layout import span_file
 from motionscape.proxy import Proxy
@@ -41,4 +41,11 @@ def cut_clips(
         for span in spans:
             key = span, settings.copy_frames, settings.crf, settings.preset, code_hash(__file__)
             stored = store.fetch("clips", proxy.info.content_hash, key, ".mp4", partial(write, span))
-            link(stored, span_file(new_folder, span.start_frame, ".mp4"))
+            key_of_bytes = key, stored.stat().st_size
+            checksum = store.fetch("clips", proxy.info.content_hash, key_of_bytes, ".sha256", partial(_sum, stored))
+            for file in stored, checksum:
+                link(file, span_file(new_folder, span.start_frame, file.suffix))
+
+
+def _sum(clip: Path, path: Path) -> None:
+    path.write_text(sha256(clip))

@@ -14,6 +14,8 @@ from motionscape.config.curation import (
     SegmentSettings,
     ShotSettings,
 )
+from motionscape.config.experiments import ExperimentSettings
+from motionscape.config.export import ExportSettings, SelectionSettings
 from motionscape.config.flow import FlowSettings
 from motionscape.config.machines import ClusterSettings, DownloadSettings
 from motionscape.config.pose import PoseSettings
@@ -48,4 +50,7 @@ class Config(Section):
     pose: PoseSettings = PoseSettings()
     flow: FlowSettings = FlowSettings()
     clips: ClipSettings = ClipSettings()
+    selection: SelectionSettings = SelectionSettings()
+    export: ExportSettings = ExportSettings()
+    experiments: ExperimentSettings = ExperimentSettings()
     cluster: ClusterSettings = ClusterSettings()

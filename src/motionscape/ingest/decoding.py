@@ -22,7 +22,8 @@ class DecodeLog:
         self._corrupt_frames: list[int] = []
         self._key_frames: list[int] = []
         self._packet_pts: list[int] = []  # in decoding order
-        self._failed_packets: list[int] = []
+        self._failed_packets: list[int] = []  # by the decoder
+        self._doubted_packets: list[int] = []  # by the container
 
     def frames(self) -> Iterator[av.VideoFrame]:
         size = None
@@ -42,8 +43,14 @@ class DecodeLog:
         for packet in self.source.packets():
             self._packet_pts.append(NO_PTS if packet.pts is None else packet.pts)
             frames = self.source.decode(packet)
-            if frames is None or packet.is_corrupt:
-                self._failed_packets.append(len(self._packet_pts) - 1)
+            at = len(self._packet_pts) - 1
+            if frames is None:
+                self._failed_packets.append(at)
+            elif packet.is_corrupt:
+                self._doubted_packets.append(at)
+            # Where two transport streams were joined, the container doubts a sound packet just before a key frame.
+            while packet.is_keyframe and self._doubted_packets and 0 < at - self._doubted_packets[-1] <= 2:
+                self._doubted_packets.pop()
             yield from frames or ()
         while (frames := self.source.decode(None)) is None and len(self._failed_packets) < 2 * len(self._packet_pts):
             self._failed_packets.append(len(self._packet_pts) - 1)
@@ -69,20 +76,30 @@ class DecodeLog:
         number_of = {value: number for number, value in enumerate(self.pts)}
         if NO_PTS in number_of or len(number_of) < len(pts):
             # Packets can't be matched to frames, so go by position, with a margin.
-            for at in (*self._corrupt_frames, *self._failed_packets):
+            for at in (*self._corrupt_frames, *self._failed_packets, *self._doubted_packets):
                 damaged[max(at - MAX_REORDER, 0) : self._next_key_frame(at)] = True
             return damaged
         shown = np.array([number_of.get(value, -1) for value in self._packet_pts])
         culprits = set(np.flatnonzero(np.isin(packet_pts, pts[self._corrupt_frames])))
+        culprits.update(self._doubted_packets, self._packets_beside_holes())
         for failed in self._failed_packets:
             start = max(failed - ERROR_DELAY_PACKETS, 0)
             lost = start + np.flatnonzero(shown[start : failed + 1] < 0)
             culprits.update(lost if len(lost) else [failed])
-        for culprit in culprits:
+        # Damage that begins near a packet's end often shows only in the next.
+        for culprit in culprits | {at - 1 for at in culprits if at and shown[at] < 0}:
             before, after = shown[max(culprit - MAX_REORDER, 0) : culprit], shown[culprit : culprit + MAX_REORDER]
             first = min(after[after >= 0], default=len(pts))
             damaged[first : self._next_key_frame(max(before.max(initial=-1), shown[culprit]))] = True
         return damaged
+
+    def _packets_beside_holes(self) -> Iterator[int]:
+        """Unread bytes may be padding. They are damage if frames are missing there too."""
+        steps = np.diff(self.pts)
+        for at in (at for at, pts in enumerate(self._packet_pts) if at and pts in self.source.after_holes):
+            number = np.searchsorted(self.pts, self._packet_pts[at])
+            if (steps[max(number - MAX_REORDER, 0) : number + 1] > 1.5 * np.median(steps)).any():
+                yield from (at - 1, *[at] * (number not in self._key_frames))
 
     def _next_key_frame(self, after: int) -> int:
         at = np.searchsorted(self._key_frames, after, side="right")

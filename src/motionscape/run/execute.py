@@ -1,9 +1,12 @@
 """Runs one script as a job: its settings, its log, and the notes that it leaves."""
 
+import fcntl
 import json
 import logging
 import os
+import resource
 import runpy
+import sys
 import time
 import traceback
 from importlib.metadata import distributions
@@ -13,6 +16,7 @@ from motionscape.config.loading import config_of_only
 from motionscape.errors import RunError
 from motionscape.files import atomic
 from motionscape.job import Job
+from motionscape.layout import Layout
 from motionscape.progress import console
 from motionscape.run.workflow import workflow_folder
 
@@ -25,7 +29,9 @@ def execute(arguments: list[str]) -> int:
     started = time.monotonic()
     split = arguments.index("--")
     threads, gpus, log, *wildcards = arguments[:split]
-    params = {key: value for text in arguments[split + 1 :] for key, value in json.loads(text).items()}
+    rule, *extras = arguments[split + 1 :]
+    params = json.loads(Layout().jobs.read_bytes())[rule.partition("@")[0]]
+    params |= {key: value for text in extras for key, value in json.loads(text).items()}
     script, settings = params["script"], params["settings"]
     if int(gpus) and settings.get("device") == "auto":
         settings["device"] = "cuda"  # a job that was given a GPU must not quietly run without it
@@ -39,6 +45,7 @@ def execute(arguments: list[str]) -> int:
     unfinished = job.layout.unfinished / f"{name}.json"
     trace = {"script": script, "video": job.wildcards.get("video"), "log": log}
     try:
+        _wait_for_earlier_self(job, script)
         _write(unfinished, trace | {"cause": "it was stopped, or ran out of memory or time"})
         runpy.run_path(str(workflow_folder() / "scripts" / f"{script}.py"))["main"](job)
     except Exception as error:
@@ -64,18 +71,33 @@ def _log_to(log: Path, name: str) -> None:
     logging.getLogger("motionscape").setLevel(logging.INFO)
 
 
+def _wait_for_earlier_self(job: Job, script: str) -> None:
+    """The same job of a killed run may still be alive. It must not finish after this one."""
+    notes = _notes_path(job, script)
+    notes.parent.mkdir(parents=True, exist_ok=True)
+    fcntl.lockf(os.open(notes.with_name(f".{notes.stem}.lock"), os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX)
+
+
+def _notes_path(job: Job, script: str) -> Path:
+    folder = job.files.notes if "video" in job.wildcards else job.layout.notes
+    return folder / f"{'-'.join([script, *(value for key, value in job.wildcards.items() if key != 'video')])}.json"
+
+
 def _leave_notes(job: Job, script: str, wall_s: float) -> None:
     installed = (found for name in RECORDED_PACKAGES.split() for found in distributions(name=name))
     notes = job.notes | {
         "run": job.run_id,
         "wall_s": round(wall_s, 3),
         "cpu_s": round(sum(os.times()[:4]), 3),
+        "peak_mb": round(_peak_mb()),
         "versions": {found.name: found.version for found in installed},
         "store": sorted(path.relative_to(job.store.root).as_posix() for path in job.store.used),
     }
-    folder = job.files.notes if "video" in job.wildcards else job.layout.notes
-    others = [value for key, value in job.wildcards.items() if key != "video"]
-    _write(folder / f"{'-'.join([script, *others])}.json", notes)
+    _write(_notes_path(job, script), notes)
+
+
+def _peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def _write(path: Path, values: dict[str, object]) -> None:

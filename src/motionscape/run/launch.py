@@ -1,4 +1,4 @@
-"""Starts every job: `launch.py THREADS GPUS LOG [WILDCARD=VALUE,…] -- JSON…`.
+"""Starts every job: `launch.py THREADS GPUS LOG [WILDCARD=VALUE,…] -- JOB [JSON…]`.
 
 It is run by path, in a Python that may not have the library installed: a rule's conda environment.
 """

@@ -1,18 +1,16 @@
 """The record of the current run. Jobs read it, so that none lists the input folders again."""
 
+import fcntl
 import json
+import os
 import uuid
 from dataclasses import asdict, dataclass
 from typing import Any, Self
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 from motionscape.errors import RunError
 from motionscape.files import atomic, remove
 from motionscape.layout import Layout
 from motionscape.sources.source import Source
-
-_held: list[BaseFileLock] = []
 
 
 @dataclass(frozen=True)
@@ -21,17 +19,18 @@ class Run:
     sources: list[Source]
     id: str = ""
 
-    def begin(self, layout: Layout) -> None:
+    def begin(self, layout: Layout, jobs: dict[str, dict[str, Any]]) -> None:
         """Claims the output folder until this process ends. Unlike Snakemake's own lock, it can't outlive a kill."""
         layout.locks.mkdir(parents=True, exist_ok=True)
         try:
-            _held.append(FileLock(layout.locks / "run.lock", timeout=0).acquire().lock)
-        except Timeout:
+            fcntl.lockf(os.open(layout.locks / "run.lock", os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
             raise RunError(f"Another run is writing to {layout.root.absolute()}. Wait for it, or stop it.") from None
         remove(layout.unfinished)
-        with atomic(layout.run) as partial:
-            partial.touch(0o600)  # URLs may hold passwords
-            partial.write_text(json.dumps(asdict(self) | {"id": uuid.uuid4().hex}))
+        for path, values in (layout.run, asdict(self) | {"id": uuid.uuid4().hex}), (layout.jobs, jobs):
+            with atomic(path) as partial:
+                partial.touch(0o600)  # URLs may hold passwords
+                partial.write_text(json.dumps(values))
 
     @classmethod
     def load(cls, layout: Layout) -> Self:

@@ -72,6 +72,10 @@ def _usage_lines(layout: Layout, run: Run) -> Iterator[str]:
         path = layout.video(source.id).notes / "captions.json"
         if path.exists() and (notes := json.loads(path.read_bytes()))["run"] == run.id:
             usage.update(notes.get("usage", {}))
+    if run.config["caption"]["backend"] == "openai":
+        from motionscape.captions.gate import run_usage
+
+        usage = Counter({**usage, **run_usage(layout.locks, run.id)})  # which also counts failed and retried jobs
     if counts := [f"{count:,} {name.replace('_', ' ')}" for name, count in usage.items() if count]:
         yield f"Captions in this run: {', '.join(counts)}."
 

@@ -13,6 +13,8 @@ LONGEST_HARD_CUT_S = 0.11  # the many-hot head flags a frame or two beside some 
 TRANSITION_TAIL, SLOW_TRANSITION_TAIL, MARGIN_S = 0.1, 0.2, 0.1
 SLOW_ECHO_S = 0.3  # sped up, a hard cut spreads this far
 LONGEST_FADE_S = 4.0
+DISSOLVE_LENGTHS_S = np.geomspace(0.2, 3, 20)
+DIP_MISFIT = 0.12  # as a share of the dip
 
 
 def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array, Array]:
@@ -30,7 +32,7 @@ def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array,
     gradual |= (_mean(slow, 0.4 * fps) > threshold) | (_mean(slow, 1.3 * fps) > 0.6 * threshold)
     tails = gradual | (scores.transition > TRANSITION_TAIL) | (slow > SLOW_TRANSITION_TAIL)
     for shot in between(starts):
-        mixed = _fades(scores, shot, fps)
+        mixed = _fades(scores, shot, fps) | _detail_dips(scores.detail[shot.rows], fps)
         for run in runs(tails[shot.rows]):
             if gradual[shot.rows][run.rows].any():
                 mixed[max(run.start_frame - len(run) // 12, 0) : run.end_frame + len(run) // 12] = True
@@ -69,6 +71,25 @@ def _fades(scores: ShotScores, shot: Span, fps: float) -> Array:
         before, after = distance[blank.start_frame :: -1], distance[blank.end_frame - 1 :]
         faded[blank.start_frame - _ramp(before, fps) : blank.end_frame + _ramp(after, fps)] = True
     return faded
+
+
+def _detail_dips(detail: Array, fps: float) -> Array:
+    """Dissolves between shots so alike that the network lets them pass.
+
+    Unrelated textures add like noise, so between two steady shots the detail follows a known curve, 29% down halfway.
+    """
+    found = np.zeros(len(detail), bool)
+    for length in np.unique(np.round(DISSOLVE_LENGTHS_S * fps).astype(int)):
+        offsets = np.round(np.linspace(-0.5, 1.5, 17) * length).astype(int)
+        if length < 6 or len(starts := np.arange(-offsets[0], len(detail) - offsets[-1])) == 0:
+            continue
+        seen, mix = detail[starts[:, None] + offsets], np.clip(offsets / length, 0, 1)
+        before, after = (seen[:, mix == side].mean(axis=1, keepdims=True) for side in (0, 1))
+        expected = np.hypot((1 - mix) * before, mix * after)
+        depth = ((1 - mix) * before + mix * after - expected).max(axis=1)
+        for start in starts[np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth]:
+            found[start : start + length] = True
+    return found
 
 
 def _ramp(rising: Array, fps: float) -> int:

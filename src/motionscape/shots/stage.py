@@ -25,7 +25,7 @@ WHOLE_MULTIPLE_SIZE = (384, 216)  # of the thumbnail: averaging whole blocks is 
 def score_shots(proxy: Proxy, compute: Compute, store: Store) -> ShotScores:
     whole = proxy.timeline.whole
     if not whole:
-        return ShotScores(*np.zeros((6, 0)))
+        return ShotScores(*np.zeros((7, 0)))
 
     def write(path: Path) -> None:
         images = progress(proxy.rgb(whole.frames, proxy.picture_area(whole)), len(whole), "frames")
@@ -42,17 +42,19 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
     measures, thumbnail = array("f"), None
     for number, image in enumerate(images):
         small = cv2.resize(image, WHOLE_MULTIPLE_SIZE)
+        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        texture = cv2.Laplacian(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
         before, thumbnail = thumbnail, cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
         mean, deviation = cv2.meanStdDev(cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY))
         jump = 0.0 if before is None else cv2.norm(before, thumbnail, cv2.NORM_L1) / thumbnail.size
-        measures.extend((mean.item(), deviation.item(), jump))
+        measures.extend((mean.item(), deviation.item(), cv2.norm(texture, cv2.NORM_L1) / texture.size, jump))
         if number % stride == 0:
             native.add(thumbnail)
         if number % (stride * SLOW_STRIDE) == 0:
             sped_up.add(thumbnail)
     if number % stride:
         native.add(thumbnail)  # or a cut in the last few frames would go unseen
-    brightness, contrast, change = np.array(measures).reshape(-1, 3).T
+    brightness, contrast, detail, change = np.array(measures).reshape(-1, 4).T
     cut, transition = native.finish()
     return ShotScores(
         _at_largest_change(cut, change, stride),
@@ -60,6 +62,7 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
         np.repeat(sped_up.finish()[1], stride * SLOW_STRIDE)[: len(change)],
         brightness,
         contrast,
+        detail,
         change,
     )
 

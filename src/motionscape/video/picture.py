@@ -11,10 +11,10 @@ import av
 from av.filter import Graph
 from av.video.reformatter import ColorRange
 
+from motionscape.video.tone import HLG, PQ, cube_file
 from motionscape.video.writer import BT709
 
 UNSPECIFIED, BT470BG, BT601, BT2020 = 2, 5, 6, 9
-PQ, HLG = 16, 18
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ class Picture:
         scale = f"scale={inner[0]}:{inner[1]}:flags={'bicubic' if size == self.size else 'area'}"
         matrix = "" if self.colour[0] == UNSPECIFIED else f":out_color_matrix={self.colour[0]}"
         if _is_wide_colour(frame):
-            filters += [scale, "scale=out_primaries=bt709:out_transfer=bt709:intent=perceptual:out_range=tv" + matrix]
+            matrix_in = ":in_color_matrix=bt2020nc" if frame.colorspace == UNSPECIFIED else ""
+            filters += [scale + matrix_in, "format=gbrp10le", "lut3d", f"scale=out_range=tv{matrix}"]
         else:
             filters.append(f"{scale}:out_range=tv{matrix}")
         filters.append("format=yuv420p")
@@ -112,7 +113,12 @@ def _filtered(frames: Iterable[av.VideoFrame], like: av.VideoFrame, filters: lis
     graph.threads = 1
     source = f"video_size={like.width}x{like.height}:pix_fmt={like.format.name}:time_base=1/1"
     nodes = [graph.add("buffer", f"{source}:colorspace={like.colorspace}:range={like.color_range}")]
-    nodes += [graph.add(*description.split("=", 1)) for description in filters]
+    for description in filters:
+        if description == "lut3d":
+            with cube_file(like.color_trc, like.color_primaries != BT709) as table:
+                nodes.append(graph.add(description, file=table))
+        else:
+            nodes.append(graph.add(*description.split("=", 1)))
     graph.link_nodes(*nodes, graph.add("buffersink")).configure()
     for number, frame in enumerate(itertools.chain(frames, [None])):
         if frame is not None:

@@ -13,6 +13,7 @@ from motionscape.errors import InputError
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192
 MAX_FPS = 1000
+MATROSKA_HEADER_BYTES = 100
 NO_PTS = -(2**63)
 PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails
 
@@ -38,6 +39,7 @@ class SourceVideo:
         self.time_base = self.stream.time_base or Fraction(1, 90000)
         self.stream.codec_context.thread_count = threads
         self.stream.thread_type = "AUTO"
+        self.after_holes: set[int | None] = set()  # timestamps of packets before which part of the file went unread
 
     def __enter__(self) -> Self:
         return self
@@ -61,11 +63,28 @@ class SourceVideo:
     def packets(self) -> Iterator[av.Packet]:
         """From the current position, for as long as the container can be read."""
         try:
-            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+            if "matroska" in self.container.format.name:
+                yield from self._packets_noting_holes()
+            else:
+                yield from (packet for packet in self.container.demux(self.stream) if packet.size)
         except MemoryError:
             raise
         except av.FFmpegError:
             return
+
+    def _packets_noting_holes(self) -> Iterator[av.Packet]:
+        """Matroska's reader steps over damage in silence. Bytes that belong to no stream give it away."""
+        read_to, has_skipped = None, False
+        for packet in self.container.demux():
+            if not packet.size or packet.pos is None:
+                continue
+            has_skipped |= read_to is not None and packet.pos - read_to > MATROSKA_HEADER_BYTES
+            read_to = max(read_to or 0, packet.pos) + packet.size
+            if packet.stream.index == self.stream.index:
+                if has_skipped:
+                    self.after_holes.add(packet.pts)
+                has_skipped = False
+                yield packet
 
     def decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
         """The frames that come out after this packet, or None if the decoder met damage. No packet flushes it."""

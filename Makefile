@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Through the environment, a name with spaces, quotes or a dollar sign arrives whole.
+unexport VIDEOS OUTPUT
+run: export RUN_VIDEOS := $(value VIDEOS)
+run: export RUN_OUTPUT := $(value OUTPUT)
+
+.PHONY: run install test test-slow test-cluster lint docs
+
+## make run [VIDEOS=file, folder, URL or sheet] [OUTPUT=folder] [ARGS="for Snakemake"]
+run: .venv/.installed
+	@$(BIN)/motionscape run $${RUN_OUTPUT:+"--output=$$RUN_OUTPUT"} $${RUN_VIDEOS:+"--video=$$RUN_VIDEOS"} -- $(ARGS)
+
+install: .venv/.installed
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile -m slow
+
+test-cluster: .venv/.installed-dev
+	$(BIN)/pytest -m cluster
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint --config output=.snakemake/lint
+
+docs: .venv/.installed-dev
+	$(BIN)/python -m motionscape.reference docs
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable '.[dev]'
+	@touch $@ .venv/.installed
