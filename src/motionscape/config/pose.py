@@ -31,17 +31,20 @@ class PoseSettings(Section):
     lens: KnownLens | None = None
     """The lens of every video for which the sheet gives none. Null estimates it for each shot."""
     weights: UserPath | None = None
-    """DROID-SLAM's checkpoint, for `droid`."""
+    """For `droid`: the file `droid.pth`. Null downloads it from the authors' link, once for all runs."""
+    droid_pixels: int = Field(384 * 512, ge=96 * 128, le=768 * 1024)
+    """For `droid`: the area of the pictures that the network sees. It was trained at the default."""
     save_depth: bool = False
-    """With `droid`, also publish the keyframes' depth maps."""
+    """With `droid`, also publish the keyframes' depth maps and their confidence."""
     folder: UserPath | None = None
     """Where the poses lie, for `import`."""
     gate: GateSettings = GateSettings()
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.enabled and self.backend == "droid" and not self.weights:
-            raise ValueError("backend droid needs pose.weights, the path of DROID-SLAM's checkpoint")
+        for name, user in (("weights", "droid"), ("save_depth", "droid"), ("folder", "import")):
+            if self.enabled and getattr(self, name) and "backend" not in self.model_fields_set:
+                raise ValueError(f"pose.{name} takes effect only with pose.backend: {user}")
         if self.enabled and self.backend == "import" and not self.folder:
             raise ValueError("backend import needs pose.folder, the folder that holds the poses")
         return self

@@ -23,13 +23,16 @@ class BandedSystem:
     def zeros(cls, unknowns: int, width: int, shared: int) -> Self:
         return cls(np.zeros((unknowns, width)), np.zeros((unknowns, shared + 1)), np.zeros((shared + 1, shared + 1)))
 
-    def add_differences(self, unknowns: Array, stencil: Array, values: Array, weights: Array) -> None:
-        """Adds the costs `weights[r] * values[r]**2`, where `values[r]` changes by `stencil[r] @ step[unknowns[r]]`."""
-        for i in range(unknowns.shape[1]):
-            np.add.at(self.border[:, -1], unknowns[:, i], weights * stencil[:, i] * values)
-            for j in range(i, unknowns.shape[1]):
-                entries = unknowns[:, i], unknowns[:, j] - unknowns[:, i]
-                np.add.at(self.band, entries, weights * stencil[:, i] * stencil[:, j])
+    def add_squares(self, unknowns: Array, slopes: Array, values: Array, weights: Array) -> None:
+        """Adds `weights[r]` times the squared length of `values[r]`, which changes by `slopes[r] @ step[unknowns[r]]`.
+
+        Each row of `unknowns` rises; a negative one stands for something that is fixed.
+        """
+        weighed, free = slopes.swapaxes(1, 2) * weights[:, None, None], unknowns >= 0
+        np.add.at(self.border[:, -1], unknowns[free], (weighed @ values[..., None])[free, 0])
+        i, j = np.nonzero(np.tri(unknowns.shape[1]).T)
+        entries = unknowns[:, i] * self.band.shape[1] + unknowns[:, j] - unknowns[:, i]
+        np.add.at(self.band.reshape(-1), entries[free[:, i]], (weighed @ slopes)[:, i, j][free[:, i]])
 
     def solve(self, damping: float, free: Array, stiffness: Array, pull: Array) -> tuple[Array, Array, Array]:
         """The cameras' step, the `free` shared unknowns' step, and what the data alone knows about those.

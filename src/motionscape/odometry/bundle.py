@@ -1,43 +1,21 @@
 """Bundle adjustment by Levenberg-Marquardt. Only cameras and lens take steps; points are then fitted anew."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from motionscape.arrays import Array
 from motionscape.odometry import reprojection
 from motionscape.odometry.band import BandedSystem
 from motionscape.odometry.optics import Optics
+from motionscape.odometry.priors import CentredCrop, Prior, SteadyFlight, SteadyZoom
+from motionscape.odometry.state import DIRECTION, INVERSE, SHIFT, USUAL, ZOOM, stepped
 from motionscape.odometry.tracks import WHITEN, Tracks
 
-# Columns of a camera: its cam_to_world rotation, row by row; its centre; its zoom; its shift in pixels.
-ROTATION, CENTRE, ZOOM, SHIFT = slice(0, 9), slice(9, 12), 12, slice(13, 15)
-# Columns of a point: its direction in the anchor camera; its inverse distance; the one usual around it.
-DIRECTION, INVERSE, USUAL = slice(0, 3), 3, 4
 # Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
 INDEPENDENT_SAMPLES = 600
-
-
-def cameras_at_origin(count: int) -> Array:
-    return np.tile([*np.eye(3).ravel(), 0, 0, 0, 1, 0, 0], (count, 1))
-
-
-def rotations(cameras: Array) -> Array:
-    return cameras[..., ROTATION].reshape(*cameras.shape[:-1], 3, 3)
-
-
-def stepped(cameras: Array, step: Array) -> Array:
-    """Cameras after a step of 6 or 9 numbers each: a turn in world axes, a move, and a log zoom and shift."""
-    cameras = cameras.copy()
-    cameras[:, ROTATION] = (Rotation.from_rotvec(step[:, :3]).as_matrix() @ rotations(cameras)).reshape(-1, 9)
-    cameras[:, CENTRE] += step[:, 3:6]
-    if step.shape[1] > 6:
-        cameras[:, ZOOM] *= np.exp(np.clip(step[:, 6], -1, 1))
-        cameras[:, SHIFT] += step[:, 7:]
-    return cameras
+HOPELESS = 150.0  # a track with this misfit has no say at all
 
 
 @dataclass(frozen=True)
@@ -92,35 +70,31 @@ class Bundle:
     @property
     def trust(self) -> Array:
         """A track that keeps missing is on something that moves, so all its samples count for less."""
-        return 1 / (1 + self.misfit / 2)
+        return (self.misfit < HOPELESS) / (1 + self.misfit / 2)
 
     @property
     def cost(self) -> float:
-        return float(np.maximum(self.tracks.count - 1.5, 0.5) @ np.log1p(self.misfit / 2)) * 2 * self.noise**2
+        return (
+            float(np.maximum(self.tracks.count - 1.5, 0.5) @ np.log1p(np.minimum(self.misfit, HOPELESS) / 2))
+            * 2
+            * self.noise**2
+        )
 
     def measured_noise(self) -> float:
         misfit = np.repeat(self.misfit, np.maximum(self.tracks.count - 2, 0))
         return max(float(np.sqrt(np.median(misfit))) * self.noise, 0.02) if len(misfit) else self.noise
 
+    def scene_depth(self) -> Array:
+        """Roughly, for each camera: that of the points which it and its neighbours anchor."""
+        near = (self.points[:, INVERSE] > 0) & (self.tracks.count > 2)
+        frames, window = len(self.cameras), np.hanning(31)
+        logs, counts = (np.bincount(self.anchors[near], w, frames) for w in (np.log(self.points[near, INVERSE]), None))
+        logs, counts = (np.convolve(sums + 1e-3 * sums.mean(), window)[15:-15] for sums in (logs, counts))
+        return np.exp(-logs / np.maximum(counts, 1e-9))
+
     def arguments(self) -> tuple[Array, ...]:
         spans = np.stack([self.tracks.first, self.tracks.count, self.tracks.start, self.anchors], axis=1)
         return spans, self.tracks.samples, self.cameras, self.optics.packed, self.points
-
-
-@dataclass(frozen=True)
-class Smoothness:
-    """A prior that some coordinates of consecutive cameras combine to nearly zero, and that gives way to a jolt."""
-
-    stencil: Array  # rows,n: row r combines cameras r to r + n - 1
-    spread: Array  # rows
-    axes: Sequence[int]  # of a camera's step, from 3 on
-
-    def terms(self, cameras: Array) -> tuple[Array, Array, Array]:
-        """The cameras of each row, its value along each axis, and its squared size in spreads."""
-        coordinates = np.column_stack([cameras[:, CENTRE], np.log(cameras[:, ZOOM]), cameras[:, SHIFT]])
-        who = np.arange(len(self.stencil))[:, None] + np.arange(self.stencil.shape[1])
-        values = np.einsum("rn,rna->ra", self.stencil, coordinates[:, np.subtract(self.axes, 3)][who])
-        return who, values, np.square(values).sum(axis=1) / self.spread**2
 
 
 @dataclass(frozen=True)
@@ -129,26 +103,37 @@ class Freedom:
 
     fixed: int = 1  # leading cameras that stay
     optics: dict[int, float] = field(default_factory=dict)  # which values, and the spread of the prior on each
-    prior: Optics | None = None
-    framing: bool = False
+    expected: Optics | None = None  # the middle of those priors
+    zooms: bool = False
+    shifts: bool = False
     moves: bool = True  # false keeps every centre where it is
     points: bool = True
-    smoothness: Sequence[Smoothness] = ()  # of the free cameras
+    time_s: Array | None = None  # of the last cameras, which are then expected to fly and zoom steadily
+    scene_depth: Array | float = 1.0  # at those times
+
+    @property
+    def priors(self) -> list[Prior]:
+        priors: list[Prior] = [CentredCrop()] if self.shifts else []
+        if self.time_s is not None and self.moves:
+            priors.append(SteadyFlight(self.time_s, self.scene_depth))
+        if self.time_s is not None and self.zooms:
+            priors.append(SteadyZoom(self.time_s))
+        return priors
 
     @property
     def block(self) -> int:
-        return 9 if self.framing else 6
+        return 9 if self.shifts else 7 if self.zooms else 6
 
     def optics_prior(self, bundle: Bundle) -> tuple[Array, Array, Array]:
         """The free values, the stiffness of the prior on each, and how far each is from it."""
         free = np.array(list(self.optics), int)
         weight = bundle.noise**2 * max(bundle.tracks.count.sum() / INDEPENDENT_SAMPLES, 1)
-        offset = (bundle.optics.values - (self.prior or bundle.optics).values)[free]
+        offset = (bundle.optics.values - (self.expected or bundle.optics).values)[free]
         return free, weight / np.square(list(self.optics.values())), offset
 
     def cost(self, bundle: Bundle) -> float:
         _, stiffness, offset = self.optics_prior(bundle)
-        rough = sum(4 * np.log1p(prior.terms(bundle.cameras[self.fixed :])[2] / 4).sum() for prior in self.smoothness)
+        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors)
         return bundle.cost + stiffness @ offset**2 + rough * bundle.noise**2
 
 
@@ -158,13 +143,15 @@ def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
     system = BandedSystem.zeros(cameras * block, reach * block, reprojection.OPTICS)
     options = freedom.fixed, block, bool(freedom.optics), not freedom.points
     reprojection.reduce(*bundle.arguments(), bundle.noise, bundle.trust, *options, *vars(system).values())
-    for prior in freedom.smoothness:
-        who, values, size = prior.terms(bundle.cameras[freedom.fixed :])
-        weights = (bundle.noise / prior.spread) ** 2 / (1 + size / 4)
-        for axis, value in zip(prior.axes, values.T, strict=True):
-            system.add_differences(who * block + axis, prior.stencil, value, weights)
-    if not freedom.moves:
-        system.band.reshape(cameras, block, -1)[:, 3:6, 0] += 1e30
+    for prior in freedom.priors:
+        terms = prior.terms(bundle.cameras)
+        rows, values, span, _ = terms.slopes.shape
+        camera = terms.first[:, None] + np.arange(span) - freedom.fixed
+        unknowns = (camera[:, :, None] * block + terms.axes).reshape(rows, span * len(terms.axes))
+        slopes = terms.slopes.reshape(rows, values, unknowns.shape[1])
+        system.add_squares(unknowns, slopes, terms.values, terms.weights * bundle.noise**2)
+    held = [3, 4, 5] * (not freedom.moves) + [6] * (freedom.shifts and not freedom.zooms)
+    system.band.reshape(cameras, block, -1)[:, held, 0] += 1e30
     return system
 
 

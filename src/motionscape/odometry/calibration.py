@@ -1,113 +1,171 @@
 """Chooses the simplest account of a shot: which lens, whether it zooms, and whether the camera moves at all."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from motionscape.arrays import Array
-from motionscape.odometry.bundle import CENTRE, SHIFT, ZOOM, Bundle, Freedom, Smoothness, adjust, linearise
-from motionscape.odometry.optics import ALPHA, CX, CY, LOG_ASPECT, LOG_FOCAL, QUARTIC, READOUT
+from motionscape.odometry.bundle import Bundle, Freedom, adjust, linearise
+from motionscape.odometry.growth import Growth
+from motionscape.odometry.optics import ALPHA, CX, CY, LOG_ASPECT, LOG_FOCAL, QUARTIC, READOUT, Optics
+from motionscape.odometry.state import CENTRE, SHIFT, USUAL, ZOOM
+from motionscape.odometry.tracks import Tracks
 
-PLAIN_LENS = {LOG_FOCAL: 0.35, ALPHA: 0.3}  # the spread of the prior on each
+E = lambda k, d: float(os.environ.get(k, d))
+
+
+def LOG(*a):
+    if E("LOG", 0):
+        print("     ", *a)
+
+
+# The spread of the prior on each unknown.
+SHUTTER = {READOUT: 0.4}
+PLAIN_LENS = {LOG_FOCAL: 0.35, ALPHA: 0.2}
+OFF_CENTRE = {CX: 10.0, CY: 10.0, QUARTIC: 0.03}
+SQUEEZED = {LOG_ASPECT: 0.05}
 # A richer model must lower the cost by this share, since tracking errors alone reward any freedom a little.
 WORTH_A_TERM, WORTH_FRAMING, WORTH_MOVING = 0.015, 0.25, 0.35
 FOCAL_SLACK = 0.5
 
 
 @dataclass(frozen=True)
-class Calibrated:
+class Fit:
     bundle: Bundle
     freedom: Freedom
-    focal_slack: float  # the change of log focal length that would double the cost, all else following it
+
+    def adjusted(self, steps: int, **changes: object) -> Self:
+        freedom = replace(self.freedom, **changes)
+        return replace(self, bundle=adjust(self.bundle, freedom, steps), freedom=freedom)
+
+    def settled(self) -> Self:
+        """Adjusted at the noise that the tracks turn out to have."""
+        fit = self
+        for _ in range(2):
+            bundle = fit.bundle.fitted()
+            depth = bundle.scene_depth()
+            bundle.points[:, USUAL] = 1 / depth[bundle.anchors]
+            fit = replace(fit, bundle=replace(bundle, noise=bundle.measured_noise())).adjusted(8, scene_depth=depth)
+        return fit
+
+    def gain_over(self, other: "Fit") -> float:
+        """The share of the other's cost that this one saves, at the same noise."""
+        noise = min(self.bundle.noise, other.bundle.noise)
+        mine, theirs = (fit.freedom.cost(replace(fit.bundle, noise=noise).fitted(0)) for fit in (self, other))
+        return 1 - mine / theirs
+
+    def expected_gain(self, **changes: object) -> float:
+        """The share of the cost that one step with more freedom should save. It is cheap to find out."""
+        freedom = replace(self.freedom, **changes)
+        system, (free, stiffness, offset) = linearise(self.bundle, freedom), freedom.optics_prior(self.bundle)
+        try:
+            step, lens_step, _ = system.solve(1e-7, free, stiffness, stiffness * offset)
+        except np.linalg.LinAlgError:
+            return 0.0
+        saved = -step @ system.border[:, -1] - lens_step @ (system.corner[-1, free] + stiffness * offset)
+        return saved / self.bundle.cost
+
+    def focal_slack(self) -> float:
+        """The change of log focal length that would double the cost, with everything else following it."""
+        if LOG_FOCAL not in self.freedom.optics:
+            return 0.0
+        # The principal point and the rest may be off even where freeing them gained nothing.
+        freedom = replace(self.freedom, optics=PLAIN_LENS | OFF_CENTRE | self.freedom.optics)
+        free, stiffness, _ = freedom.optics_prior(self.bundle)
+        try:
+            information = linearise(self.bundle, freedom).solve(1e-10, free, stiffness, 0 * stiffness)[2]
+            variance = np.linalg.inv(information + np.diag(stiffness * (free != LOG_FOCAL)))[0, 0]
+        except np.linalg.LinAlgError:
+            return np.inf
+        return float(np.sqrt(variance * self.bundle.cost)) if variance > 0 else np.inf
 
 
-def calibrate(bundle: Bundle, freedom: Freedom, time_s: Array) -> Calibrated:
-    """`freedom` frees `PLAIN_LENS`, or nothing if the lens is known."""
-    unknown = bool(freedom.optics)
-    for _ in range(2):
-        bundle = bundle.fitted()
-        bundle = adjust(replace(bundle, noise=bundle.measured_noise()), freedom, 8)
-    extras = [{READOUT: 0.5}]
-    if unknown:
-        offset = 0.015 * max(bundle.tracks.size)
-        extras += [{CX: offset, CY: offset, QUARTIC: 0.03}, {LOG_ASPECT: 0.05}]
-    for extra in extras:
-        richer = replace(freedom, optics=freedom.optics | extra)
-        if expected_gain(bundle, richer) > WORTH_A_TERM / 3:
-            trial = adjust(bundle, richer, 6)
-            if richer.cost(trial) < (1 - WORTH_A_TERM) * freedom.cost(bundle):
-                bundle, freedom = trial, richer
-    bundle, freedom = _try_framing(bundle, freedom, time_s)
-    if unknown and QUARTIC not in freedom.optics and abs(bundle.optics.values[ALPHA]) < 0.1:
-        plainer = replace(freedom, optics={term: spread for term, spread in freedom.optics.items() if term != ALPHA})
-        trial = adjust(replace(bundle, optics=bundle.optics.with_values([ALPHA], 0)), plainer, 3)
-        if trial.cost < (1 + WORTH_A_TERM / 3) * bundle.cost:
-            bundle, freedom = trial, plainer
-    if turning := _only_turning(bundle, freedom):
-        bundle, freedom = turning, replace(freedom, moves=False)
-    return Calibrated(bundle, freedom, _focal_slack(bundle, freedom))
+def calibrate(tracks: Tracks, time_s: Array, known: Optics | None) -> Fit:
+    """The keyframes' cameras. `tracks` are in order of their first keyframe."""
+    usual = known or Optics.usual(tracks.size)
+    lenses = [usual] if known else [usual, Optics.usual(tracks.size, 0.42, 0.6), Optics.usual(tracks.size, 0.3)]
+    freedom = Freedom(optics=SHUTTER if known else PLAIN_LENS | SHUTTER, expected=usual, time_s=time_s)
+    fit = _grown(tracks, lenses, freedom)
+    if not known:
+        fit = _with_lens_terms(fit)
+    if framed := _reframed(fit, lenses, freedom):
+        fit = framed if known else _with_lens_terms(framed)
+    for term in (READOUT, ALPHA):
+        fit = _without(fit, term)
+    return _only_turning(fit) or fit
 
 
-def expected_gain(bundle: Bundle, freedom: Freedom) -> float:
-    """The share of the cost that one step should remove."""
-    system, (free, stiffness, offset) = linearise(bundle, freedom), freedom.optics_prior(bundle)
-    try:
-        step, optics_step, _ = system.solve(1e-6, free, stiffness, stiffness * offset)
-    except np.linalg.LinAlgError:
-        return 0.0
-    return -(step @ system.border[:, -1] + optics_step @ (system.corner[-1, free] + stiffness * offset)) / bundle.cost
+def _grown(tracks: Tracks, lenses: Sequence[Optics], freedom: Freedom) -> Fit:
+    """Grown again if much of it was grown with a lens that turned out wrong, which can leave kinks in the path."""
+    assert freedom.time_s is not None
+    growth = Growth(tracks, freedom.time_s, lenses, freedom)
+    fit = Fit(growth.run(), freedom).settled()
+    error = np.abs([used.values - fit.bundle.optics.values for used in growth.lenses_used]).max(axis=0)
+    if error[LOG_FOCAL] > 0.06 or error[ALPHA] > 0.15 or error[READOUT] > 0.3:
+        regrown = Growth(tracks, freedom.time_s, [fit.bundle.optics], replace(freedom, optics={})).run()
+        again = Fit(regrown, freedom).settled()
+        LOG("regrow", error, again.gain_over(fit))
+        if again.gain_over(fit) > 0:
+            return again
+    return fit
 
 
-def steady_framing(time_s: Array, size: tuple[int, int], zooms: bool, shifts: bool) -> list[Smoothness]:
-    """Priors on the framing of cameras at these times, which hold still whatever is not said to change."""
-    change, root_s = np.tile([-1.0, 1.0], (len(time_s) - 1, 1)), np.sqrt(np.maximum(np.diff(time_s), 1e-3))
-    level, each = np.ones((len(time_s), 1)), np.ones(len(time_s))
-    return [
-        Smoothness(change, 0.01 * root_s, [6]) if zooms else Smoothness(level, 1e-6 * each, [6]),
-        Smoothness(level, (0.02 * max(size) if shifts else 1e-3) * each, [7, 8]),
-    ]
+def _with_lens_terms(fit: Fit) -> Fit:
+    for terms in (OFF_CENTRE, SQUEEZED):
+        optics = fit.freedom.optics | terms
+        if fit.expected_gain(optics=optics) > WORTH_A_TERM / 3:
+            richer = fit.adjusted(6, optics=optics)
+            LOG("terms", terms, richer.gain_over(fit))
+            if (gain := richer.gain_over(fit)) > WORTH_A_TERM:
+                fit = richer.settled() if gain > 0.15 else richer
+    return fit
 
 
-def _try_framing(bundle: Bundle, freedom: Freedom, time_s: Array) -> tuple[Bundle, Freedom]:
-    def framed(zooms: bool, shifts: bool) -> Freedom:
-        return replace(freedom, framing=True, smoothness=steady_framing(time_s[1:], bundle.tracks.size, zooms, shifts))
-
-    if len(time_s) < 6 or expected_gain(bundle, framed(True, True)) < WORTH_FRAMING / 4:
-        return bundle, freedom
-    zooms = False
-    for shifts in (False, True):
-        richer = framed(zooms or not shifts, shifts)
-        trial = adjust(bundle, richer, 15, 0.004)
-        notable = trial.cameras[:, SHIFT].std() > 1 if shifts else np.ptp(np.log(trial.cameras[:, ZOOM])) > 0.02
-        if notable and trial.cost < (1 - WORTH_FRAMING) * bundle.cost:
-            bundle, zooms = adjust(trial, richer, 15), zooms or not shifts
-            freedom = richer
-    return bundle, freedom
+def _without(fit: Fit, term: int) -> Fit:
+    """With a small term at zero, unless the tracks insist on it."""
+    optics = fit.bundle.optics
+    if term not in fit.freedom.optics or abs(optics.values[term]) > 0.2 or (term == ALPHA and optics.values[QUARTIC]):
+        return fit
+    others = {other: spread for other, spread in fit.freedom.optics.items() if other != term}
+    plainer = replace(fit, bundle=replace(fit.bundle, optics=optics.with_values([term], 0))).adjusted(3, optics=others)
+    return plainer if fit.gain_over(plainer) < WORTH_A_TERM else fit
 
 
-def _only_turning(bundle: Bundle, freedom: Freedom) -> Bundle | None:
-    """The camera turning in one place, with every point at infinity, if that explains the tracks about as well."""
-    cameras = bundle.cameras.copy()
+def _reframed(fit: Fit, lenses: Sequence[Optics], freedom: Freedom) -> Fit | None:
+    """With a zoom, a stabiliser's moving crop or both, if the tracks call for that."""
+    best, tracks = None, fit.bundle.tracks
+    for change in ("zooms", "shifts"):
+        base = best or fit
+        LOG(change, "expected", base.expected_gain(**{change: True}))
+        if base.expected_gain(**{change: True}) < 0.02:
+            continue
+        trial = base.adjusted(6, **{change: True})
+        LOG(change, "trial", trial.gain_over(base), np.ptp(trial.bundle.cameras[:, 12:], axis=0))
+        if trial.gain_over(base) < WORTH_FRAMING / 2:
+            continue
+        # Without that freedom, the path and the lens were bent to imitate it.
+        afresh = _grown(tracks, lenses, replace(freedom, zooms=trial.freedom.zooms, shifts=trial.freedom.shifts))
+        trial = trial.settled()
+        trial = afresh if afresh.gain_over(trial) > 0 else trial
+        cameras = trial.bundle.cameras
+        LOG(change, "final", trial.gain_over(base), trial is afresh, np.ptp(trial.bundle.cameras[:, 12:], axis=0))
+        notable = np.ptp(np.log(cameras[:, ZOOM])) > 0.02 if change == "zooms" else cameras[:, SHIFT].std() > 1
+        if notable and trial.gain_over(base) > WORTH_FRAMING:
+            best = trial
+    return best
+
+
+def _only_turning(fit: Fit) -> Fit | None:
+    """The camera turning in one place, if that explains the tracks about as well."""
+    cameras = fit.bundle.cameras.copy()
     cameras[:, CENTRE] = 0
-    turning = replace(bundle, cameras=cameras)
-    freedom = replace(freedom, moves=False)
-    turning = adjust(turning, freedom, 2)
-    if turning.cost > 4 * bundle.cost:
+    turning = replace(fit, bundle=replace(fit.bundle, cameras=cameras)).adjusted(2, moves=False)
+    LOG("turning", fit.gain_over(turning))
+    if fit.gain_over(turning) > 0.75:
         return None
-    turning = adjust(turning, freedom, 8)
-    return turning if (1 - WORTH_MOVING) * turning.cost < bundle.cost else None
-
-
-def _focal_slack(bundle: Bundle, freedom: Freedom) -> float:
-    if LOG_FOCAL not in freedom.optics:
-        return 0.0
-    # The principal point and the rest may be off even where freeing them gained nothing.
-    offset = 0.015 * max(bundle.tracks.size)
-    freedom = replace(freedom, optics=PLAIN_LENS | {CX: offset, CY: offset, QUARTIC: 0.03} | freedom.optics)
-    free, stiffness, _ = freedom.optics_prior(bundle)
-    try:
-        information = linearise(bundle, freedom).solve(1e-9, free, stiffness, 0 * stiffness)[2]
-    except np.linalg.LinAlgError:
-        return np.inf
-    variance = np.linalg.pinv(information + np.diag(stiffness * (free != LOG_FOCAL)), 1e-18)[0, 0]
-    return float(np.sqrt(variance * bundle.cost)) if variance > 0 else np.inf
+    turning = turning.adjusted(8)
+    LOG("turning", fit.gain_over(turning))
+    return turning if fit.gain_over(turning) < WORTH_MOVING else None

@@ -4,11 +4,20 @@ import numpy as np
 
 from motionscape.arrays import Array
 from motionscape.cameras import Lens, Trajectory
-from motionscape.odometry.bundle import CENTRE, DIRECTION, INVERSE, ROTATION, SHIFT, ZOOM, Bundle, rotations
+from motionscape.odometry.bundle import Bundle
 from motionscape.odometry.footage import Footage, through_optics
 from motionscape.odometry.optics import READOUT
 from motionscape.odometry.parallax import measure_parallax, measure_scale
 from motionscape.odometry.solution import JUDGED_SIZE, Estimate, Evidence, Piece
+from motionscape.odometry.state import (
+    CENTRE,
+    DIRECTION,
+    INVERSE,
+    ROTATION,
+    SHIFT,
+    ZOOM,
+    rotations,
+)
 from motionscape.odometry.tracks import WHITEN, quantile_by
 
 LONGEST_S = 4.0  # a point must hold for this long; over longer, tracking drifts

@@ -22,7 +22,7 @@ class Footage:
     tracks: Tracks
     held_out: Tracks  # no back end may look at these
     step_px: Array  # per frame, how far the picture has moved since the one before
-    overlay_mask: Array
+    overlay_mask: Array | None
 
     @classmethod
     def of(cls, frames: Iterable[Image], time_s: Array) -> Self:

@@ -1,23 +1,22 @@
 """A first estimate of the keyframes' cameras, grown from the start of a shot to its end."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from motionscape.arrays import Array
-from motionscape.odometry.bundle import (
+from motionscape.odometry.bundle import Bundle, Freedom, adjust
+from motionscape.odometry.optics import Optics
+from motionscape.odometry.state import (
     CENTRE,
     DIRECTION,
     INVERSE,
     ROTATION,
     USUAL,
-    Bundle,
-    Freedom,
-    adjust,
     cameras_at_origin,
     rotations,
 )
-from motionscape.odometry.optics import Optics
 from motionscape.odometry.tracks import Tracks
 
 WINDOW = 12  # keyframes that are adjusted together
@@ -47,54 +46,56 @@ def turning_cameras(tracks: Tracks, optics: Optics) -> Array:
     return cameras
 
 
-def seed(tracks: Tracks, optics: Optics, freedom: Freedom) -> Bundle:
+def seed(tracks: Tracks, lenses: Sequence[Optics], freedom: Freedom) -> Bundle:
     """A few keyframes solved with no history.
 
     A flat or distant scene has false minima, in which a turn stands in for a move. So flight along each axis is tried.
     """
     tracks = tracks.take(tracks.count >= min(3, np.median(tracks.count)))
     tracks = tracks.take(slice(None, None, max(1, len(tracks) // SEED_TRACKS)))
-    turning = turning_cameras(tracks, optics)
-    starts = []
-    for heading in (*np.eye(3), *-np.eye(3)):
+    loose = replace(freedom, time_s=None, zooms=False)
+
+    def fly(turning: Array, optics: Optics, heading: Array) -> Bundle:
         cameras = turning.copy()
         cameras[1:, CENTRE] = np.cumsum(rotations(turning[1:]) @ heading * 0.01, axis=0)
-        start = Bundle.sighted(tracks, cameras, optics, 2 * NOISE_PX, 1.0)
-        starts.append(adjust(adjust(start, Freedom(points=False), 2), Freedom(), 5, 0.02))
-    finalists = sorted(starts, key=lambda bundle: bundle.cost)[:3]
+        start = adjust(Bundle.sighted(tracks, cameras, optics, 2 * NOISE_PX, 1.0), Freedom(points=False), 2)
+        return adjust(start, loose, 5, 0.02)
+
+    forwards = [fly(turning_cameras(tracks, optics), optics, np.eye(3)[2]) for optics in lenses]
+    optics = lenses[np.argmin([loose.cost(bundle) for bundle in forwards])]
+    turning = turning_cameras(tracks, optics)
+    starts = forwards + [fly(turning, optics, heading) for heading in (*np.eye(3)[:2], *-np.eye(3))]
+    finalists = sorted(starts, key=loose.cost)[:3]
     return min((adjust(replace(start, noise=NOISE_PX), freedom, 10, 0.005) for start in finalists), key=freedom.cost)
 
 
 class Growth:
-    def __init__(self, tracks: Tracks, optics: Optics, freedom: Freedom) -> None:
+    def __init__(self, tracks: Tracks, time_s: Array, lenses: Sequence[Optics], freedom: Freedom) -> None:
         """`tracks` are in order of their first keyframe. `freedom` says what is unknown about the lens."""
-        self.tracks, self.optics, self.freedom = tracks, optics, freedom
-        self.cameras = cameras_at_origin(tracks.frames)
-        self.points = np.zeros((len(tracks), 5))
-        self.longest = int(tracks.count.max())
-        self.end = self.sighted = 0  # the keyframes and the tracks that have an estimate
-        self.usual_inverse = 1.0
+        self.tracks, self.time_s, self.freedom = tracks, time_s, freedom
+        self.cameras, self.points = cameras_at_origin(tracks.frames), np.zeros((len(tracks), 5))
+        self.longest, self.usual_inverse = int(tracks.count.max()), 1.0
+        self.end, self.sighted = min(WINDOW, tracks.frames), 0  # the keyframes and the tracks that have an estimate
+        start = seed(tracks.during(0, self.end), lenses, replace(freedom, time_s=time_s[: self.end], scene_depth=1.0))
+        self.cameras[: self.end], self.optics = start.cameras, start.optics
+        self.lenses_used = [self.optics]
 
     def run(self) -> Bundle:
-        frames = self.tracks.frames
-        self.end = min(WINDOW, frames)
-        start = seed(self.tracks.during(0, self.end), self.optics, self.freedom)
-        self.cameras[: self.end], self.optics = start.cameras, start.optics
+        frames, lens_held = self.tracks.frames, replace(self.freedom, optics={})
         self._sight()
         usual_noise = self._adjust(0, self.freedom, 6).measured_noise()
-        checked_at, calibrated_at = self.end, self.end
+        checked_at = calibrated_at = self.end
         while self.end < frames:
             for _ in range(min(STRIDE, frames - self.end)):
                 self._add_keyframe()
-            noise = self._adjust(max(self.end - WINDOW, 0), Freedom(fixed=3), 3).measured_noise()
-            if self.end - checked_at >= (
-                WINDOW // 2 if noise > 1.5 * usual_noise else max(WINDOW, min(checked_at, 60))
-            ):
-                self._challenge()
+            noise = self._adjust(max(self.end - WINDOW, 0), replace(lens_held, fixed=3), 3).measured_noise()
+            patience = WINDOW // 2 if noise > 1.5 * usual_noise else max(WINDOW, min(checked_at, 60))
+            if self.end - checked_at >= patience:
+                self._challenge(lens_held)
                 checked_at = self.end
             usual_noise += 0.2 * (noise - usual_noise)
-            if self.freedom.optics and 1.7 * calibrated_at <= self.end <= 200:
-                self._adjust(0, self.freedom, 4)
+            if self.end >= min(1.6 * calibrated_at, calibrated_at + 200):
+                self.lenses_used.append(self._adjust(max(self.end - 300, 0), self.freedom, 4).optics)
                 calibrated_at = self.end
         return Bundle(self.tracks, self.cameras, self.points, self.tracks.first, self.optics, NOISE_PX)
 
@@ -111,7 +112,9 @@ class Growth:
     def _adjust(self, first: int, freedom: Freedom, steps: int) -> Bundle:
         which, bundle = self._view(first)
         origin = self.end - len(bundle.cameras)
-        bundle = adjust(bundle, replace(freedom, fixed=first - origin + freedom.fixed), steps, 0.01)
+        time_s, depth = self.time_s[first : self.end], bundle.scene_depth()[first - origin :]
+        freedom = replace(freedom, fixed=first - origin + freedom.fixed, time_s=time_s, scene_depth=depth)
+        bundle = adjust(bundle, freedom, steps, 0.01)
         self.cameras[origin : self.end], self.points[which], self.optics = bundle.cameras, bundle.points, bundle.optics
         recent = bundle.points[bundle.tracks.end >= len(bundle.cameras) - 1, INVERSE]
         if (recent > 0).any():
@@ -148,13 +151,14 @@ class Growth:
             self.cameras[last + 1] = adjust(replace(bundle, noise=1.0), placing, 4, 0.02).cameras[-1]
         self._sight()
 
-    def _challenge(self) -> None:
+    def _challenge(self, freedom: Freedom) -> None:
         """Solves the latest keyframes afresh, and takes that solution if it is clearly better."""
         first = self.end - WINDOW
         near = slice(np.searchsorted(self.tracks.first, first - self.longest), self.sighted)
-        fresh = seed(self.tracks.take(near).during(first, self.end), self.optics, Freedom())
+        window = replace(freedom, time_s=self.time_s[first : self.end], scene_depth=1.0)
+        fresh = seed(self.tracks.take(near).during(first, self.end), [self.optics], window)
         old = Bundle.sighted(fresh.tracks, self.cameras[first : self.end], self.optics, NOISE_PX, self.usual_inverse)
-        old = adjust(old.fitted(6), Freedom(), 2)
+        old = adjust(old.fitted(6), replace(window, scene_depth=1 / self.usual_inverse), 2)
         if fresh.cost > 0.85 * old.cost:
             return
         scale = (np.mean(np.minimum(fresh.points[:, INVERSE], 5)) + 1e-6) / self.usual_inverse
@@ -164,4 +168,4 @@ class Growth:
         which, bundle = self._view(first)
         bundle.points[:, INVERSE] = bundle.points[:, USUAL] = self.usual_inverse
         self.points[which] = bundle.fitted(8).points
-        self._adjust(max(first - WINDOW, 0), Freedom(), 8)
+        self._adjust(max(first - WINDOW, 0), freedom, 8)

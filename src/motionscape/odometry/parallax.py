@@ -3,9 +3,15 @@
 import numpy as np
 
 from motionscape.arrays import Array
-from motionscape.odometry.bundle import CENTRE, SHIFT, ZOOM, Bundle, rotations
+from motionscape.odometry.bundle import Bundle
 from motionscape.odometry.growth import best_turn
 from motionscape.odometry.optics import CX, CY, READOUT
+from motionscape.odometry.state import (
+    CENTRE,
+    SHIFT,
+    ZOOM,
+    rotations,
+)
 from motionscape.odometry.tracks import SWEEP, WHITEN, XY, Tracks, quantile_by
 
 BASELINE = 0.08  # of the scene's depth: how far from a frame the views lie that measure depth before and after it

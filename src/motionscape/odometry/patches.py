@@ -48,8 +48,8 @@ def _normalise(values: Array) -> float:
 
 
 @compiled
-def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array) -> None:
-    """The normalised inside of a square with a one-pixel frame, and how it changes when it is shifted."""
+def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array) -> float:
+    """The normalised inside of a square with a one-pixel frame and its slopes. Returns its contrast."""
     stride, one = index(side + 2), index(1)
     for row in range(side):
         for column in range(side):
@@ -59,10 +59,11 @@ def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array)
                 framed[j + one] - framed[j - one],
                 framed[j + stride] - framed[j - stride],
             )
-    gain = f32(0.5 / _normalise(patch))
+    length = _normalise(patch)
     for i in range(len(patch)):
-        dx[i] *= gain
-        dy[i] *= gain
+        dx[i] *= f32(0.5 / length)
+        dy[i] *= f32(0.5 / length)
+    return length / side
 
 
 @compiled
@@ -124,13 +125,13 @@ def follow(before: Array, after: Array, xy: Array, back: Array, moved: Array, li
 
 
 @compiled
-def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessians: Array) -> None:
+def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessians: Array, contrasts: Array) -> None:
     """Stores each patch with its derivatives by position (2) and shape (4), and their products."""
     framed, upright = np.empty((SIDE + 2) ** 2, f32), np.eye(2)
     for t in range(len(xy)):
         rows = templates[slots[t]]
         _sample(image, xy[t, 0], xy[t, 1], upright, SIDE + 2, framed)
-        _differentiate(framed, SIDE, rows[6], rows[0], rows[1])
+        contrasts[slots[t]] = _differentiate(framed, SIDE, rows[6], rows[0], rows[1])
         for i in range(AREA):
             u, v = f32(i % SIDE - SIDE // 2), f32(i // SIDE - SIDE // 2)
             rows[2, i], rows[3, i], rows[4, i], rows[5, i] = (

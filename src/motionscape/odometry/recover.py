@@ -24,7 +24,8 @@ class Recovery:
 
 def examined(footage: Footage, estimates: list[Estimate], backend: str, gap_reason: str = TOO_FEW_TRACKS) -> Solution:
     pieces, mask = [examine(footage, estimate) for estimate in estimates], footage.overlay_mask
-    return Solution(backend, pieces, footage.repeated, mask, float(mask.mean()), *footage.tracks.size, gap_reason)
+    mask, share = (np.zeros((1, 1), bool), np.nan) if mask is None else (mask, float(mask.mean()))
+    return Solution(backend, pieces, footage.repeated, mask, share, *footage.tracks.size, gap_reason)
 
 
 def recover_trajectory(

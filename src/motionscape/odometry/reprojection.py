@@ -101,9 +101,9 @@ def _depth_prior(inverse: float, usual: float, noise: float) -> tuple[float, flo
 @inlined
 def _cholesky(xx: float, xy: float, yy: float, by_depth: Vector, pinned: bool) -> tuple:
     """The factor of a point's 3x3 block, with reciprocals on its diagonal. A pinned inverse distance can't change."""
-    a = 1 / np.sqrt(xx * 1.000001 + 1e-6)
+    a = 1 / np.sqrt(xx * (1 + 1e-11) + 1e-8)
     b, d = xy * a, by_depth[0] * a
-    c = 1 / np.sqrt(max(yy * 1.000001 - b * b, 0.0) + 1e-6)
+    c = 1 / np.sqrt(max(yy * (1 + 1e-11) - b * b, 0.0) + 1e-8)
     e = (by_depth[1] - d * b) * c
     f = 0.0 if pinned else 1 / np.sqrt(max(by_depth[2] - d * d - e * e, 1e-10 * by_depth[2]) + 1e-30)
     return a, b, c, d, e, f
@@ -131,10 +131,13 @@ def fit_points(
             cost, stiffness = _depth_prior(inverse, points[t, 4], noise)
             xx = xy = yy = 0.0
             by_depth, pull = (0.0, 0.0, stiffness), (0.0, 0.0, stiffness * (inverse - points[t, 4]))
+            hidden = False
             for i in range(count):
                 row = start + i
                 base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, first + i, 9))
-                ex, ey, by_x, by_y, _ = _observe(cameras, first + i, lens, samples, row, _mix(1.0, m, inverse, base))
+                ex, ey, by_x, by_y, terms = _observe(
+                    cameras, first + i, lens, samples, row, _mix(1.0, m, inverse, base)
+                )
                 wa, wb, wc = samples[row, 2], samples[row, 3], samples[row, 4]
                 ex, ey, by_x, by_y = (
                     wa * ex + wb * ey,
@@ -145,13 +148,17 @@ def fit_points(
                 charge, w = _robust(ex * ex + ey * ey, 2 * noise)
                 a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
                 b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
-                cost += charge
+                cost, hidden = cost + charge, hidden or not terms[5]
                 xx += w * (a[0] * a[0] + b[0] * b[0])
                 xy += w * (a[0] * a[1] + b[0] * b[1])
                 yy += w * (a[1] * a[1] + b[1] * b[1])
                 by_depth = _mix(1.0, by_depth, w, _mix(a[2], a, b[2], b))
                 pull = _mix(1.0, pull, w, _mix(ex, a, ey, b))
-            if not cost < costs[t]:
+            if hidden and step < min(steps, 2):  # the camera has flown past a point that was guessed too near
+                if cost < costs[t]:
+                    best_m, best_inverse, costs[t] = m, inverse, cost
+                inverse *= 0.2
+            elif not cost < costs[t]:
                 m, inverse = _mix(0.75, best_m, 0.25, m), 0.75 * best_inverse + 0.25 * inverse
             else:
                 best_m, best_inverse, costs[t] = m, inverse, cost

@@ -63,7 +63,7 @@ class Solution:
     pieces: list[Piece]  # in order, with gaps where the back end found no cameras
     repeated: Array  # per frame: shows the same moment as the frame before
     overlay_mask: Array  # small, covering the whole frame
-    overlay_share: float  # of the picture
+    overlay_share: float  # of the picture; NaN if the scene moved too little to tell
     picture_width: float  # without black bars, in the trajectories' pixels
     picture_height: float
     gap_reason: str  # why the frames outside the pieces have no cameras

@@ -1,5 +1,6 @@
 """The `tracks` back end: from tracks to a camera for every frame."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -7,32 +8,28 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from motionscape.arrays import Array
 from motionscape.cameras import Lens
-from motionscape.odometry.bundle import (
+from motionscape.odometry.bundle import adjust
+from motionscape.odometry.calibration import FOCAL_SLACK, Fit, calibrate
+from motionscape.odometry.footage import Footage, through_optics
+from motionscape.odometry.optics import READOUT
+from motionscape.odometry.solution import Estimate
+from motionscape.odometry.state import (
     CENTRE,
-    INVERSE,
     ROTATION,
     SHIFT,
     ZOOM,
-    Bundle,
-    Freedom,
-    Smoothness,
-    adjust,
     rotations,
 )
-from motionscape.odometry.calibration import FOCAL_SLACK, PLAIN_LENS, Calibrated, calibrate, steady_framing
-from motionscape.odometry.footage import Footage, through_optics
-from motionscape.odometry.growth import Growth
-from motionscape.odometry.optics import READOUT, Optics
-from motionscape.odometry.solution import Estimate
 from motionscape.odometry.tracks import Tracks
 from motionscape.timeline import runs
 
+E = lambda k, d: float(os.environ.get(k, d))
 FEWEST_LINKS = 12  # with fewer tracks from one frame to the next, the shot is solved in separate pieces
 FEWEST_FRAMES = 5
 LONGEST_TRACK = 30  # keyframes; this sets the width of the band
-KEYFRAME_SHIFT = 0.02  # of the picture's long side
+KEYFRAME_SHIFT = 0.08  # of the picture's long side
 KEYFRAME_S = 0.5
-KEYFRAME_TURNOVER = 0.2  # share of the tracks
+KEYFRAME_TURNOVER = 0.3  # share of the tracks
 
 
 def solve(footage: Footage, lens: Lens | None) -> list[Estimate]:
@@ -53,11 +50,10 @@ def solve(footage: Footage, lens: Lens | None) -> list[Estimate]:
 
 
 def solve_piece(tracks: Tracks, step_px: Array, time_s: Array, lens: Lens | None) -> Estimate:
-    tracks, optics = through_optics(tracks, lens) if lens else (tracks, Optics.usual(tracks.size))
-    freedom = Freedom(optics={} if lens else PLAIN_LENS, prior=optics)
+    tracks, optics = through_optics(tracks, lens) if lens else (tracks, None)
     keyframes = choose_keyframes(tracks, step_px, time_s)
     key_tracks, owners = tracks.at(keyframes).split(LONGEST_TRACK)
-    fit = calibrate(Growth(key_tracks, optics, freedom).run(), freedom, time_s[keyframes])
+    fit = calibrate(key_tracks, time_s[keyframes], optics)
     cameras = every_frame(fit, tracks.take(owners), keyframes, time_s)
 
     cam_to_world = np.tile(np.eye(4), (len(cameras), 1, 1))
@@ -68,7 +64,7 @@ def solve_piece(tracks: Tracks, step_px: Array, time_s: Array, lens: Lens | None
     )
     readout = float(fit.bundle.optics.values[READOUT])
     return Estimate(
-        0, cam_to_world, intrinsics, lens.camera_model, lens.distortion, fit.focal_slack < FOCAL_SLACK, readout
+        0, cam_to_world, intrinsics, lens.camera_model, lens.distortion, fit.focal_slack() < FOCAL_SLACK, readout
     )
 
 
@@ -76,8 +72,8 @@ def choose_keyframes(tracks: Tracks, step_px: Array, time_s: Array) -> Array:
     """A new one whenever the picture has moved, time has passed or tracks have ended."""
     ended = np.bincount(tracks.end, minlength=tracks.frames + 1)[:-1]
     by_time = np.diff(time_s, prepend=time_s[0]) / min(KEYFRAME_S, (time_s[-1] - time_s[0]) / 12)
-    by_shift = step_px / (KEYFRAME_SHIFT * max(tracks.size))
-    urgency = np.maximum.reduce([by_shift, by_time, ended / (KEYFRAME_TURNOVER * tracks.links() + 1)])
+    by_shift = step_px / (E("KS", KEYFRAME_SHIFT) * max(tracks.size))
+    urgency = np.maximum.reduce([by_shift, by_time, ended / (E("KT", KEYFRAME_TURNOVER) * tracks.links() + 1)])
     keyframes, due = [0], 0.0
     for frame in range(1, tracks.frames - 1):
         due += urgency[frame]
@@ -87,7 +83,7 @@ def choose_keyframes(tracks: Tracks, step_px: Array, time_s: Array) -> Array:
     return np.array([*keyframes, tracks.frames - 1])
 
 
-def every_frame(fit: Calibrated, tracks: Tracks, keyframes: Array, time_s: Array) -> Array:
+def every_frame(fit: Fit, tracks: Tracks, keyframes: Array, time_s: Array) -> Array:
     """Each frame's camera, measured against the keyframes' points. `tracks` are those of the points, in all frames."""
     keys = fit.bundle
     cameras = np.column_stack([np.interp(time_s, time_s[keyframes], column) for column in keys.cameras.T])
@@ -100,25 +96,6 @@ def every_frame(fit: Calibrated, tracks: Tracks, keyframes: Array, time_s: Array
         keys, tracks=replace(tracks, first=tracks.first + fixed), cameras=np.vstack([keys.cameras, cameras])
     )
     frames = frames.take(keys.misfit < 12)
-
-    smoothness = [_steady_flight(keys, keyframes, cameras[:, CENTRE], time_s)]
-    if fit.freedom.framing:
-        zooms, shifts = np.ptp(cameras[:, ZOOM]) > 1e-3, np.ptp(cameras[:, SHIFT]) > 0.1
-        smoothness += steady_framing(time_s, tracks.size, zooms, shifts)
-    freedom = Freedom(fixed, framing=fit.freedom.framing, moves=fit.freedom.moves, points=False, smoothness=smoothness)
+    depth = np.interp(time_s, time_s[keyframes], keys.scene_depth())
+    freedom = replace(fit.freedom, fixed=fixed, optics={}, points=False, time_s=time_s, scene_depth=depth)
     return adjust(frames, freedom, 6, 0.003).cameras[fixed:]
-
-
-def _steady_flight(keys: Bundle, keyframes: Array, centres: Array, time_s: Array) -> Smoothness:
-    """Over a distant scene a small move looks like a small turn. This keeps the path from jittering between them."""
-    seen = keys.points[:, INVERSE] > 0
-    inverse = np.bincount(keys.anchors[seen], np.log(keys.points[seen, INVERSE]), len(keyframes))
-    counts = np.bincount(keys.anchors[seen], minlength=len(keyframes))
-    known = counts > 0
-    depth = (
-        np.exp(-np.interp(time_s[1:-1], time_s[keyframes][known], inverse[known] / counts[known])) if known.any() else 1
-    )
-    before, after = np.maximum([np.diff(time_s)[:-1], np.diff(time_s)[1:]], 1e-4)
-    speed = np.linalg.norm(centres[2:] - centres[:-2], axis=1) / (before + after)
-    change_of_velocity = np.column_stack([1 / before, -1 / before - 1 / after, 1 / after])
-    return Smoothness(change_of_velocity, (3 * speed + 0.01 * depth) * (before + after) / 2, [3, 4, 5])

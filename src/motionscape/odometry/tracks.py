@@ -1,5 +1,6 @@
 """Points followed through consecutive frames."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -34,6 +35,11 @@ class Tracks:
 
     def take(self, which: Array | slice) -> Self:
         return replace(self, first=self.first[which], count=self.count[which], start=self.start[which])
+
+    def batches(self, samples: int = 200_000) -> Iterator[Self]:
+        """All the tracks in order, a few at a time, which bounds the memory of work on each sample."""
+        edges = np.searchsorted(np.cumsum(self.count), np.arange(samples, self.count.sum(), samples))
+        return map(self.take, np.split(np.arange(len(self)), edges))
 
     def clipped(self, first: Array | int, end: Array | int) -> Self:
         """The same tracks, some perhaps empty, seen only in these frames."""
@@ -87,6 +93,31 @@ class Tracks:
         seen = self.take(self.count > 0)
         births, ends = (np.bincount(frame, minlength=self.frames + 1) for frame in (seen.first + 1, seen.end))
         return np.cumsum(births - ends)[: self.frames]
+
+
+def gather_tracks(sightings: list[tuple[Array, Array]], ids: int, size: tuple[int, int]) -> Tracks:
+    """From each frame's track ids and their samples without `SWEEP`. Empties the list, to save memory."""
+    frames, (first, count) = len(sightings), np.zeros((2, ids), int)
+    for frame, (seen, samples) in reversed(list(enumerate(sightings))):
+        first[seen] = frame
+        count[seen] += (count[seen] > 0) | (samples[:, 2] > 0)  # not the last, fruitless searches
+    count[count < 3] = 0
+    start = np.cumsum(count) - count
+    tracks = Tracks(first, count, start, np.zeros((count.sum(), SAMPLE_WIDTH), np.float32), frames, size)
+    for frame in reversed(range(frames)):
+        seen, samples = sightings.pop()
+        kept = frame < first[seen] + count[seen]
+        tracks.samples[(start[seen] + frame - first[seen])[kept], : SWEEP.start] = samples[kept]
+    tracks = tracks.take(count > 0)
+    for some in tracks.batches():
+        track, _, row = some.flat()
+        earlier, later = (
+            np.maximum(row - 1, some.start[track]),
+            np.minimum(row + 1, (some.start + some.count - 1)[track]),
+        )
+        velocity = (tracks.samples[later, XY] - tracks.samples[earlier, XY]) / (later - earlier)[:, None]
+        tracks.samples[row, SWEEP] = velocity * (tracks.samples[row, 1:2] / size[1] - 0.5)
+    return tracks
 
 
 def _expand(counts: Array) -> tuple[Array, Array]:

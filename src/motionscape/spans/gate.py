@@ -39,7 +39,11 @@ COLUMNS = [
     Column(
         "parallax_px", pa.float32(), "Median motion that no turn explains, over up to 2.5 s, in pixels at 640 across."
     ),
-    Column("overlay_share", pa.float32(), "Share of the picture covered by logos, telemetry and propellers, 0 to 1."),
+    Column(
+        "overlay_share",
+        pa.float32(),
+        "Share of the picture under logos, telemetry and propeller guards; null if too little moved to tell.",
+    ),
     Column("repeated_share", pa.float32(), "Share of the frames that repeat the one before, 0 to 1."),
     Column("speed_jumps", pa.int32(), "Number of abrupt changes of speed, such as an edit's speed ramps."),
 ]
@@ -107,7 +111,7 @@ def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str
         "pose_scale_ratio": float(np.exp(np.abs(evidence.scale_change[evidence.scale_links >= 5]).max(initial=0))),
         "pose_tracks": int(evidence.support[1:].min()),
         "parallax_px": float(np.median(evidence.parallax_px)),
-        "overlay_share": solution.overlay_share,
+        "overlay_share": None if np.isnan(solution.overlay_share) else solution.overlay_share,
         "repeated_share": float(repeated[1:].sum() / len(repeated)),
         "speed_jumps": count_speed_jumps(trajectory.take(~repeated)),
     }

@@ -15,12 +15,13 @@ from motionscape.hashing import code_hash
 from motionscape.odometry.footage import Footage
 from motionscape.odometry.recover import examined
 from motionscape.odometry.solution import depth_path, solution_path
-from motionscape.odometry.tracker import MASK_CELL
 from motionscape.progress import progress
 from motionscape.proxy import Crop, Proxy
 from motionscape.segment import Segment
 from motionscape.store import Store
 from motionscape.trajectories.backend import Backend
+
+MASK_CELL = 4  # proxy pixels along a side of a published mask pixel
 
 
 def write_trajectories(
@@ -64,6 +65,6 @@ def proxy_lens(known: KnownLens, proxy: Proxy, crop: Crop) -> Lens:
 
 def _over_whole_frame(mask: Array, crop: Crop, size: tuple[int, int]) -> Array:
     frame = np.zeros(size[::-1], np.uint8)
-    crop.of(frame)[:] = mask.repeat(MASK_CELL, axis=0).repeat(MASK_CELL, axis=1)[: crop.height, : crop.width] * 255
+    crop.of(frame)[:] = cv2.resize(mask.astype(np.uint8) * 255, crop.size)
     small = max(size[0] // MASK_CELL, 1), max(size[1] // MASK_CELL, 1)
     return cv2.resize(frame, small, interpolation=cv2.INTER_AREA) > 127

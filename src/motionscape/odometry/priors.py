@@ -1,0 +1,87 @@
+"""What is expected of consecutive cameras. These decide only what the tracks leave open."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from motionscape.arrays import Array
+from motionscape.odometry.state import CENTRE, SHIFT, ZOOM
+
+E = lambda k, d: float(os.environ.get(k, d))
+
+AGILITY = 1.0  # the usual acceleration, as a share of the speed each second
+RESTLESSNESS = 0.01  # and at rest, in scene depths per second squared
+ZOOM_SPREAD = 0.03  # of its log, over one second
+CROP_SPREAD_PX = 8.0
+
+
+class Terms(NamedTuple):
+    """R vectors that should be zero, in units of their spread. Vector r depends on cameras from `first[r]` on."""
+
+    first: Array  # R
+    axes: range  # of a camera's step
+    values: Array  # R,V
+    slopes: Array  # R,V,cameras,axes
+
+    @property
+    def cost(self) -> float:
+        """It grows ever more slowly, so that a real jolt can overrule it."""
+        return float(9 * np.log1p(np.square(self.values).sum(axis=1) / 9).sum())
+
+    @property
+    def weights(self) -> Array:
+        return 1 / (1 + np.square(self.values).sum(axis=1) / 9)
+
+
+class Prior(Protocol):
+    def terms(self, cameras: Array) -> Terms:
+        """Its times are those of the last cameras."""
+
+
+@dataclass(frozen=True)
+class SteadyFlight:
+    """Over a distant scene a small move looks like a small turn. This keeps the path from jittering between them.
+
+    Acceleration is measured against speed, or the solver would shrink the world to be rid of it.
+    """
+
+    time_s: Array
+    scene_depth: Array | float
+
+    def terms(self, cameras: Array) -> Terms:
+        first = len(cameras) - len(self.time_s)
+        intervals = np.maximum(np.diff(self.time_s), 1e-4)
+        before, after = intervals[:-1], intervals[1:]
+        steps = np.diff(cameras[first:, CENTRE], axis=0)
+        chord = (steps[:-1] + steps[1:]) / (before + after)[:, None]
+        rest = np.broadcast_to(E("RS", RESTLESSNESS) * self.scene_depth, len(self.time_s))[1:-1]
+        usual = np.sqrt(np.square(E("AGI", AGILITY) * chord).sum(axis=1) + rest**2)
+        stencil = (
+            np.column_stack([1 / before, -1 / before - 1 / after, 1 / after]) * (2 / (before + after) / usual)[:, None]
+        )
+        values = stencil[:, 2:] * steps[1:] - stencil[:, :1] * steps[:-1]
+        by_chord = chord * (E("AGI", AGILITY) ** 2 / usual**2 / (before + after))[:, None]
+        slopes = np.einsum("rc,va->rvca", stencil, np.eye(3)) - np.einsum(
+            "rv,c,ra->rvca", values, [-1.0, 0, 1], by_chord
+        )
+        return Terms(first + np.arange(len(values)), range(3, 6), values, slopes)
+
+
+@dataclass(frozen=True)
+class SteadyZoom:
+    time_s: Array
+
+    def terms(self, cameras: Array) -> Terms:
+        first = len(cameras) - len(self.time_s)
+        stencil = np.outer(1 / (E("ZS", ZOOM_SPREAD) * np.sqrt(np.maximum(np.diff(self.time_s), 1e-3))), [-1, 1])
+        values = stencil[:, 1] * np.diff(np.log(cameras[first:, ZOOM]))
+        return Terms(first + np.arange(len(values)), range(6, 7), values[:, None], stencil[:, None, :, None])
+
+
+@dataclass(frozen=True)
+class CentredCrop:
+    def terms(self, cameras: Array) -> Terms:
+        slopes = np.tile(np.eye(2)[:, None] / CROP_SPREAD_PX, (len(cameras), 1, 1, 1))
+        return Terms(np.arange(len(cameras)), range(7, 9), cameras[:, SHIFT] / CROP_SPREAD_PX, slopes)
