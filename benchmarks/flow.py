@@ -20,7 +20,7 @@ from motionscape.flow.dis import Chain, DisEstimator
 from motionscape.flow.estimator import ProxyFrames
 from motionscape.flow.fields import magnitude, resized, size_of
 from motionscape.flow.stage import mean_flow, measure
-from motionscape.flow_pairs import FPS, SIZE
+from motionscape.flow_pairs import FPS
 from motionscape.ingest.stage import ingest
 from motionscape.layout import VideoFiles
 from motionscape.proxy import Proxy
@@ -50,6 +50,7 @@ FLIGHTS: dict[str, dict[str, Any]] = {
     "turning, 15 fps": {"motion": Motion(yaw_dps=30), "fps": 15},
     "turning, with an overlay": {"motion": Motion(yaw_dps=30), "overlay": True},
     "backward": {"motion": Motion(speed=-50), "altitude_m": 20},
+    "racing 4 m above the ground": {"motion": Motion(speed=60), "altitude_m": 4, "tilt_deg": 10, "fov_deg": 100},
 }
 FIRST_SEED = 100
 
@@ -76,7 +77,7 @@ def rendered(scratch: Path) -> float:
         flight = Flight(seed, seconds=1 + 1 / settings.get("fps", 30), blur=0.5, **settings)
         proxy, pairs, cpu_s = measured_video(flight.write(scratch / f"{seed}.mp4"), scratch)
         ends = pairs[["from_frame", "to_frame"]].tolist()
-        true = np.mean([np.nanmean(magnitude(flight.flow(*pair), SIZE)) for pair in ends])
+        true = np.mean([mean_flow(np.nan_to_num(flight.flow(*pair), nan=np.inf)) for pair in ends])
         plain = np.mean([mean_flow(plain_dis(*proxy.grey(pair))) for pair in ends])
         print(f"{name:28}{true:8.1f}{pairs['flow'].mean() / true - 1:+8.1%}{plain / true - 1:+11.1%}")
         costs.append(cpu_s / len(pairs))

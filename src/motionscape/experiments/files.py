@@ -1,5 +1,7 @@
 """Where the experiments write, and how a change in a user's folder is noticed. The Snakefile imports this."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from motionscape.hashing import digest
@@ -21,7 +23,19 @@ class ExperimentFiles:
         return self.work / f"cosmos-{share}"
 
 
-def stamp(path: Path) -> str:
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth and through links, leaving out hidden files and folders."""
+    seen = set()
+    for where, subfolders, names in os.walk(folder, followlinks=True):
+        is_new = (real := Path(where).resolve()) not in seen
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if is_new and name[0] != ".")
+        yield from (
+            file for name in sorted(names) if is_new and name[0] != "." and (file := Path(where, name)).exists()
+        )
+
+
+def stamp(folder: Path) -> str:
     """Changes when any file in the folder does."""
-    statuses = {ascii(file): file.stat() for file in sorted(path.rglob("*")) if file.is_file()}
-    return digest([(name, status.st_size, status.st_mtime_ns) for name, status in statuses.items()])
+    statuses = ((ascii(file), file.stat()) for file in files_in(folder))
+    return digest([(name, status.st_size, status.st_mtime_ns) for name, status in statuses])

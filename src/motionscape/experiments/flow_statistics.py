@@ -40,7 +40,7 @@ def write_flow_statistics(
         "table",
         "Mean optical flow",
         ["Dataset", "Mean flow (px)", "Clips", "Estimator", "Origin"],
-        [[name, mean.text(3), str(mean.count or ""), estimator, origin] for name, estimator, origin, mean in entries],
+        [[name, mean.text(3), str(mean.clips or ""), estimator, origin] for name, estimator, origin, mean in entries],
         [{"dataset": name, "estimator": by, "origin": origin} | mean.fields for name, by, origin, mean in entries],
     )
     plot = Figure((9, 0.9 + 0.36 * len(entries)), layout="constrained")

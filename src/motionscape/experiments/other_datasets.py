@@ -13,6 +13,7 @@ import numpy as np
 from motionscape.arrays import Image
 from motionscape.config.experiments import OtherDataset
 from motionscape.errors import InputError, RunError
+from motionscape.experiments.files import files_in
 from motionscape.experiments.pictures import grey, image_sequences, read_image, scaled
 from motionscape.experiments.sampling import drawn
 from motionscape.files import read_json, sha256, write_json
@@ -91,9 +92,8 @@ class Surveyor:
 def list_clips(name: str, dataset: OtherDataset) -> dict[str, list[Path]]:
     """Each video, as a list of one file, and each image sequence, by its path in the folder."""
     setting, root = f"experiments.flow_statistics.datasets.{name}", dataset.path
-    found = (Path(folder, file) for folder, _, files in os.walk(root, followlinks=True) for file in files)
-    files = [file for file in found if fnmatchcase(file.relative_to(root).as_posix(), dataset.match)]
-    videos = {file: [file] for file in files if file.suffix.lower() in VIDEO_SUFFIXES and file.name[0] != "."}
+    files = [file for file in files_in(root) if fnmatchcase(file.relative_to(root).as_posix(), dataset.match)]
+    videos = {file: [file] for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
     sequences = image_sequences(files)
     if not videos and not sequences:
         raise RunError(f"{setting}: there are no videos or numbered images in {root} that match {dataset.match!r}.")

@@ -19,7 +19,7 @@ def drawn(items: Iterable[T], name: Callable[[T], str], count: int | None, seed:
 class Mean(NamedTuple):
     value: float | None
     margin: float | None = None  # half the width of the 95% interval
-    count: int = 0
+    clips: int = 0
 
     @classmethod
     def of(cls, values: Sequence[float]) -> "Mean":
@@ -39,4 +39,4 @@ class Mean(NamedTuple):
         low = high = None
         if self.value is not None and self.margin is not None:
             low, high = self.value - self.margin, self.value + self.margin
-        return {"mean": self.value, "low_95": low, "high_95": high, "clips": self.count or None}
+        return {"mean": self.value, "low_95": low, "high_95": high, "clips": self.clips or None}
