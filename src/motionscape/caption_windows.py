@@ -18,8 +18,9 @@ Weather = Literal["sunny", "overcast", "rainy", "snowy", "foggy", "night", "indo
 WEATHERS: tuple[Weather, ...] = get_args(Weather)
 
 MOST_SCENES = 3
-NEW_SCENE_GAIN = 0.12  # a further scene is told if it brings the caption this much closer to all the windows
-FILLER = frozenset({"a", "an", "and", "are", "at", "by", "in", "is", "its", "of", "on", "the", "to", "view", "with"})
+NEW_SCENE_GAIN = 0.08  # a further scene is told if it brings the caption this much closer to all the windows
+SAME_PLACE_S = 30  # in a shorter clip, two sentences about one kind of place are taken for one scene
+FILLER = re.compile(r"\b(?:an?|and|are|at|by|in|is|its|of|on|the|to|with|view|video|shows|camera|moves)\b")
 
 _TEXTS = ("weather", "environment", "scene", "light", "motion")
 _TIMED_CAPTION = pa.struct([("start_s", pa.float64()), ("end_s", pa.float64()), *((t, pa.string()) for t in _TEXTS)])
@@ -136,16 +137,17 @@ def _story(timed: Sequence[Mapping[str, Any]], name: str, most: int) -> str:
     timed = [window for window in timed if window[name]]
     if not timed:
         return ""
-    share = np.array([window["end_s"] - window["start_s"] for window in timed])
-    share /= share.sum()
-    words = [frozenset(re.findall(r"\w+", window[name].lower())) - FILLER for window in timed]
+    seconds = np.array([window["end_s"] - window["start_s"] for window in timed])
+    places = np.array([window["environment"] for window in timed])
+    words = [set(re.findall(r"\w+", FILLER.sub("", window[name].lower()))) for window in timed]
     likeness = np.array([[2 * len(a & b) / (len(a) + len(b)) if a | b else 1.0 for b in words] for a in words])
     chosen: list[int] = []
     told = np.zeros(len(timed))
     while len(chosen) < most:
-        gains = (np.maximum(likeness - told, 0) @ share).round(6)
+        gains = (np.maximum(likeness - told, 0) @ seconds / seconds.sum()).round(6)
         if chosen:
             gains[told > 0.5] = 0  # the same thing in other words
+            gains[np.isin(places, places[chosen]) & (seconds.sum() < SAME_PLACE_S)] = 0
             if gains.max() < NEW_SCENE_GAIN:
                 break
         chosen.append(int(gains.argmax()))

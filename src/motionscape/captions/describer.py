@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from motionscape.arrays import Array, ArrayRecord, Image
@@ -20,8 +21,15 @@ OPENINGS = (
     Opening("The image shows", 21, seed=6),
 )
 # Shown almost nothing, the model makes up a whole scene.
-BLANK_DEVIATION = 12  # of grey levels
-BLANK_SCENES = ("thick fog or cloud that hides almost everything", "almost complete darkness", "an empty sky")
+BLANK_DETAIL = 1.2  # grey levels; a city that fog has all but hidden still has 2
+BLANK_SCENES = {
+    "thick fog or cloud that hides almost everything": "thick fog",
+    "almost complete darkness": "darkness",
+    "an empty sky": "open sky",
+    "calm, open water": "open water",
+    "an unbroken field of snow": "snowfield",
+    "a plain wall or floor": "plain surface",
+}
 
 
 @dataclass(frozen=True)
@@ -42,13 +50,12 @@ def describe(
     drafts = writer.finish(views, f"{QUESTION} {instructions}".strip(), OPENINGS)
     descriptions = []
     for view, embedded, (setting, motion, *scenes) in zip(views, embeddings, drafts, strict=True):
-        candidates = scene_candidates(scenes)
-        if view[0].std() < BLANK_DEVIATION:
-            candidates += BLANK_SCENES
+        is_blank = max(map(_detail, view)) < BLANK_DETAIL
+        candidates = list(BLANK_SCENES) if is_blank else scene_candidates(scenes)
         scene = candidates[(clip.embed_texts(candidates) @ embedded.mean(axis=0)).argmax()] if candidates else ""
-        motion = trusted_part(motion)
+        motion = "" if is_blank else trusted_part(motion)
         texts = (
-            place_name(scene if scene in BLANK_SCENES else setting) or place_name(scene),
+            BLANK_SCENES.get(scene) or place_name(setting) or place_name(scene),
             scene and f"The video shows {scene}.",
             f"The camera moves {motion or 'through the scene'}.",
         )
@@ -61,3 +68,9 @@ def _frames_to_show(embeddings: Array, count: int) -> list[int]:
     if count == 1:
         return [int((embeddings @ embeddings.mean(axis=0)).argmax())]
     return np.linspace(0, len(embeddings) - 1, count).round().astype(int).tolist()
+
+
+def _detail(image: Image) -> float:
+    """How much is left of a small copy without its smooth gradients."""
+    grey = cv2.resize(image, (160, 90), interpolation=cv2.INTER_AREA).mean(axis=2)
+    return float((grey - cv2.blur(grey, (9, 9))).std())

@@ -11,7 +11,9 @@ BANNED_WORDS = (
 )
 # A sentence ends before the clause that holds one of these. Banned, they would turn into confident guesses.
 HEDGES = "possibly|likely|perhaps|probably|suggest\\w*|indicat\\w*|might|may|could|appears?|seems?|resembl\\w*"
-COMMENTARY = "creating|showcasing|capturing|offering|giving|providing|adding|highlighting|revealing|shows|which|while"
+COMMENTARY = (
+    "creating|showcasing|capturing|offering|giving|providing|adding|highlighting|revealing|shows|is shown|which|while"
+)
 SKY = "sky|skies|sunny|weather"  # the model sees a "clear blue sky" nearly everywhere; CLIP judges the light
 # Things that a model likes to add. Each kind is believed only if two of its sentences name it.
 SUBJECTS = (
@@ -27,7 +29,8 @@ CLAUSE_START = re.compile(
     r"|, (?=(?:an?|the|and)\b|\w+ing (?:an?|the)\b|\w+ed by\b)| (?=and(?: an?\b| the\b|$))"
 )
 AFTER_THE_NOUN = re.compile(
-    r",? (?:with|under|in|on|at|over|near|by|and|that|where|during|surrounded|filled|covered)\b"
+    r",? (?:with|under|in|on|at|over|near|by|and|that|where|during)\b"
+    r"| (?:surrounded|filled|covered|shrouded|nestled|lined|located|situated)\b"
     r"| \w+ing (?=(?:through|an?|the)\b)"
 )
 LOOSE_END = re.compile(r"(?:,? (?:an?|the|of|and|or|with|in|on|at|by|to|near|over|under))*[,.-]*$")
@@ -54,14 +57,14 @@ def trusted_part(ending: str, *doubted: str) -> str:
     limit = doubt.start() if doubt else len(ending)
     end = max((start.start() for start in CLAUSE_START.finditer(ending) if start.start() < limit), default=0)
     kept = LOOSE_END.sub("", ending[:end])
-    return re.sub(r", (?!.*, )", " and ", kept) if ending[end:].startswith(", and") else kept
+    return re.sub(r", (?=(?:an?|the|\w+s)\b[^,]*$)", " and ", kept) if ending[end:].startswith(", and") else kept
 
 
 def place_name(ending: str) -> str:
-    """ "a coastal town with a church" is a "coastal town"."""
+    """The first noun phrase: of "a coastal town with a church", "coastal town"."""
     return short_name(AFTER_THE_NOUN.split(ending.strip(), maxsplit=1)[0])
 
 
 def short_name(words: str) -> str:
-    words = re.sub(r"^(?:an?|the) ", "", " ".join(words.lower().split()))
+    words = re.sub(r"^(?:an?|the)(?: |$)", "", " ".join(words.lower().split()))
     return LOOSE_END.sub("", " ".join(words.split()[:ENVIRONMENT_WORDS]))

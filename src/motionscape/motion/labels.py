@@ -40,9 +40,13 @@ def timed_labels(rates: Rates) -> list[Label]:
     clear_move = np.abs(rates.velocity.T) >= CLEAR_SHARE * rates.speed
     clear_turn = np.abs(rates.turning.T) >= CLEAR_SHARE * np.linalg.norm(rates.turning, axis=1)
     if not rates.levelled:
-        # A gimbal that looks down sees level flight as partly upward, and a yaw as partly a roll.
-        clear_move[1] &= ~clear_move[2]
+        # A gimbal that looks down sees level flight as forward and upward, and a climb as backward and upward.
+        vertical_leads = (up * forward < 0) & (np.abs(up) > np.abs(forward))
+        clear_move[1] &= vertical_leads | ~clear_move[2]
+        clear_move[2] &= ~vertical_leads
+        # It sees a yaw as partly a roll, and a camera that banks sees one as partly a pitch upward.
         clear_turn[2] &= (yaw * roll < 0) | ~clear_turn[0]
+        clear_turn[1] &= pitch * (pitch - np.abs(yaw)) > 0
 
     radius = -right / np.radians(np.where(np.abs(yaw) < TURNING[0], np.inf, yaw))
     circling = (ORBIT_RADII[0] < radius) & (radius < ORBIT_RADII[1]) & (np.abs(right) > np.abs(forward))

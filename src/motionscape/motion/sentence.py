@@ -15,8 +15,8 @@ FULL_TURN = 330.0
 # Each label's verb, its -ing form and what follows them, in the order in which they are named.
 WORDS = {
     "hover": ("hovers", "hovering", ""),
-    "forward": ("flies", "flying", "forward"),
-    "backward": ("flies", "flying", "backward"),
+    "forward": ("moves", "moving", "forward"),
+    "backward": ("moves", "moving", "backward"),
     "right": ("moves", "moving", "to the right"),
     "left": ("moves", "moving", "to the left"),
     "orbit_right": ("orbits", "orbiting", "to the right"),
@@ -41,7 +41,7 @@ TURNS = ("yaw_right", "yaw_left", "pitch_up", "pitch_down", "roll_right", "roll_
 
 
 def motion_sentence(trajectory: Trajectory) -> str:
-    """For instance "The camera flies forward, turning left, then rolling clockwise."; empty for a single frame."""
+    """For instance "The camera moves forward, turning left, then rolling clockwise."; empty for a single frame."""
     return describe(timed_labels(measure_rates(trajectory)), _seconds(trajectory)) if _seconds(trajectory) else ""
 
 
@@ -87,18 +87,28 @@ def _together(one: Label, other: Label) -> bool:
 
 
 def _listed(labels: Sequence[Label], as_participles: bool) -> str:
-    phrases = []
-    for place, label in enumerate(sorted(labels, key=lambda label: list(WORDS).index(label.name))):
+    phrases: list[str] = []
+    last_verb = ""
+    for label in sorted(labels, key=lambda label: list(WORDS).index(label.name)):
         verb, participle, rest = WORDS[label.name]
-        words = (participle if as_participles else verb, rest, _manner(label, leads=place == 0))
-        phrases.append(" ".join(filter(None, words)))
+        if verb == last_verb:
+            phrases[-1] += f" and {rest}"
+        else:
+            before, after = _manner(label, leads=not phrases)
+            phrases.append(" ".join(filter(None, (participle if as_participles else verb, before, rest, after))))
+        last_verb = verb
+    if len(phrases) == 2 and " and " in phrases[0]:
+        return ", and ".join(phrases)
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
-def _manner(label: Label, leads: bool) -> str:
+def _manner(label: Label, leads: bool) -> tuple[str, str]:
+    """Words for before and after the direction."""
     rate = label.amount / label.seconds
-    if label.name in TURNS:
-        return "through a full circle" if label.amount >= FULL_TURN else "sharply" if rate >= SHARP_TURN else ""
-    if label.name in TRAVEL and leads:
-        return "slowly" if rate < SLOW else "fast" if rate > FAST else ""
-    return ""
+    if label.name in TURNS and label.amount >= FULL_TURN:
+        return "", "through a full circle"
+    if label.name in TURNS and rate >= SHARP_TURN:
+        return "sharply", ""
+    if label.name in TRAVEL and leads and not SLOW <= rate <= FAST:
+        return "slowly" if rate < SLOW else "quickly", ""
+    return "", ""
