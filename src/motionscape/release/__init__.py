@@ -1,0 +1,1 @@
+"""Releases: annotations that travel without their video, and rebuilding and verifying datasets."""
