@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 import pyarrow as pa
 import torch
@@ -30,9 +31,9 @@ VIDEOS = ("coast_church.mp4", "city_canal_avenue.mp4", "nadir_city_hover.mp4")
 FRAMES, ROUNDS, MOST_WINDOWS = 16, 3, 8
 LOADERS: dict[str, dict[str, Any]] = {
     "default": {},
-    "rays at 1/8": {"ray_stride": 8},
-    "full size, rays at 1/8": {"size": None, "ray_stride": 8},
+    "a ray per pixel": {"ray_stride": 1},
     "full size": {"size": None},
+    "full size, ray per pixel": {"size": None, "ray_stride": 1},
 }
 
 
@@ -91,6 +92,7 @@ def compare(video: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
     given = list(map(Path, sys.argv[1:]))
     with tempfile.TemporaryDirectory() as scratch:
         for path in given or [Path(os.environ["MOTIONSCAPE_TEST_DATA"], "footage/aerial", name) for name in VIDEOS]:

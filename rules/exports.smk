@@ -2,6 +2,7 @@ import importlib.util
 
 from motionscape.export_summary import SUMMARY_FILE
 from motionscape.exports.check import check_filter, check_formats
+from motionscape.exports.withdraw import unlisted_exports
 
 TRAINING_FORMATS = sorted(set(SETTINGS.export.formats) - {"release"})
 WINDOW_SETTINGS = [f"export.{key}" for key in "filter size fps frames undistort crf cosmos_frames".split()]
@@ -9,6 +10,7 @@ WINDOW_SETTINGS = [f"export.{key}" for key in "filter size fps frames undistort 
 EXPORT_PARTS = min(len(SOURCES), 256) if TRAINING_FORMATS and SETTINGS.clips.videos else 0
 EXPORT_SUMMARIES = [LAYOUT.exports / name / SUMMARY_FILE for name in TRAINING_FORMATS]
 EXPORT_MARKS = LAYOUT.work / "exports"
+UNLISTED_EXPORTS = unlisted_exports(Layout(SETTINGS.output), SETTINGS.export.formats)
 
 if workflow.is_main_process:
     try:
@@ -32,7 +34,7 @@ rule exports:
     input:
         EXPORT_SUMMARIES,
         [LAYOUT.exports / "release" / "README.md"] * ("release" in SETTINGS.export.formats),
-        EXPORT_MARKS / "withdrawn",
+        [EXPORT_MARKS / "withdrawn"] * bool(UNLISTED_EXPORTS),
 
 
 rule export_withdraw:
@@ -48,7 +50,7 @@ rule export_withdraw:
     resources:
         **needs(),
     params:
-        job("export_withdraw", "export.formats", parts=EXPORT_PARTS),
+        job("export_withdraw", unlisted=UNLISTED_EXPORTS, parts=EXPORT_PARTS),
     shell:
         RUN
 
@@ -66,8 +68,7 @@ rule export_part:
     resources:
         **needs(mem_mb=6000) | export_minutes(180 / max(EXPORT_PARTS, 1)),
     params:
-        # A function, since Snakemake would take braces in the filter for wildcards.
-        lambda wildcards: job("export_part", "export.formats", *WINDOW_SETTINGS, parts=EXPORT_PARTS),
+        job("export_part", "export.formats", *WINDOW_SETTINGS, parts=EXPORT_PARTS),
     shell:
         RUN
 
@@ -86,6 +87,6 @@ rule export_format:
     resources:
         **needs(mem_mb=4000) | export_minutes(2),
     params:
-        lambda wildcards: job("export_format", *WINDOW_SETTINGS, "export.caption", "export.shard_megabytes"),
+        job("export_format", *WINDOW_SETTINGS, "export.caption", "export.shard_megabytes"),
     shell:
         RUN

@@ -1,10 +1,12 @@
 from motionscape.api import open_dataset
 from motionscape.exports.stage import encode_ahead
+from motionscape.exports.withdraw import forget_parts_from
 from motionscape.job import Job
 from motionscape.run.record import Run
 
 
 def main(job: Job) -> None:
+    forget_parts_from(job.layout, job.params["parts"])
     names = sorted(source.name for source in Run.load(job.layout).sources)
     mine = names[int(job.wildcards["part"]) :: job.params["parts"]]
     settings = job.config.export

@@ -1,6 +1,7 @@
-from motionscape.exports.withdraw import withdraw_others
+from motionscape.exports.withdraw import forget_parts_from, withdraw
 from motionscape.job import Job
 
 
 def main(job: Job) -> None:
-    withdraw_others(job.layout, job.config.export.formats, job.params["parts"])
+    withdraw(job.layout, job.params["unlisted"])
+    forget_parts_from(job.layout, job.params["parts"])

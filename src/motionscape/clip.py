@@ -10,8 +10,8 @@ import numpy as np
 
 from motionscape.arrays import Array, Image
 from motionscape.cameras import Trajectory
+from motionscape.clip_reader import ClipReader
 from motionscape.errors import RunError
-from motionscape.video.reader import frame_pts, read_frames
 
 
 @dataclass(eq=False)
@@ -41,16 +41,15 @@ class Clip:
         with np.load(self.root / self["cameras"]) as file:
             return file["points"], file["point_colours"]
 
-    @cached_property
-    def pts(self) -> list[int]:
-        return frame_pts(self.video)
-
     @property
     def true_time_s(self) -> Array:
         """When each frame was shown in the source, from the clip's first."""
         return np.array(self["frame_times_s"] or np.arange(self["frames"]) / self["fps"])
 
+    def open(self) -> ClipReader:
+        return ClipReader(self.video, self["fps"])
+
     def frames(self, numbers: Iterable[int] | None = None) -> Iterator[Image]:
         """Whole RGB frames, black bars included; all of them by default."""
-        for frame in read_frames(self.video, range(self["frames"]) if numbers is None else numbers, self.pts):
+        for frame in self.open().frames(range(self["frames"]) if numbers is None else list(numbers)):
             yield np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)

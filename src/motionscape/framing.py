@@ -10,7 +10,8 @@ from typing import Self
 import av
 import cv2
 import numpy as np
-from av.filter import Graph
+from av.video.plane import VideoPlane
+from av.video.reformatter import VideoReformatter
 
 from motionscape.arrays import Array, Image
 from motionscape.cameras import Lens, PixelMap, Trajectory, pixel_grid
@@ -44,17 +45,16 @@ class Framing:
         pinholes = np.array([_pinhole(replace(resized.lens(), intrinsics=each), self.size) for each in lenses])
         return replace(resized, intrinsics=pinholes[of_frame], camera_model="pinhole", distortion=np.zeros(0))
 
-    def images(self, frames: Iterable[av.VideoFrame], of_clip: Trajectory | None) -> Iterator[Image]:
+    def images(self, frames: Iterable[av.VideoFrame], of_clip: Trajectory | None, quick: bool) -> Iterator[Image]:
         """RGB. `of_clip` has a row for each frame."""
         if not (self.undistort and of_clip):
-            yield from self._resized(frames, self.size)
+            yield from self._resized(frames, self.size, quick)
             return
         # Undistorting enlarges parts of the picture, so it starts from a larger one where there is one.
-        size = (
-            self.crop.size if self.crop.width < 1.5 * self.size[0] else (self.size[0] * 3 // 2, self.size[1] * 3 // 2)
-        )
+        larger = self.size[0] * 3 // 4 * 2, self.size[1] * 3 // 4 * 2
+        size = min(self.crop.size, larger)
         bent, flat = of_clip.mapped(self._pixel_map(size)), self.cameras(of_clip)
-        for row, image in enumerate(self._resized(frames, size)):
+        for row, image in enumerate(self._resized(frames, size, quick)):
             if row == 0 or (bent.intrinsics[row] != bent.intrinsics[row - 1]).any():
                 places = bent.lens(row).project(flat.lens(row).rays(pixel_grid(self.size))).astype(np.float32)
             yield cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -62,22 +62,31 @@ class Framing:
     def _pixel_map(self, size: tuple[int, int]) -> PixelMap:
         return PixelMap.crop(self.crop.x, self.crop.y).then(PixelMap.resize(self.crop.size, size))
 
-    def _resized(self, frames: Iterable[av.VideoFrame], size: tuple[int, int]) -> Iterator[Image]:
-        graph, crop = None, self.crop
+    def _resized(self, frames: Iterable[av.VideoFrame], size: tuple[int, int], quick: bool) -> Iterator[Image]:
+        """Plane by plane, and to RGB only at the new size, which is several times faster than the other way round."""
+        converter, small = VideoReformatter(), av.VideoFrame(*size, "yuv420p")
+        chroma_crop = Crop(*(length // 2 for length in self.crop))
         for frame in frames:
-            if graph is None:
-                graph = Graph()
-                graph.threads = 1
-                layout = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
-                graph.link_nodes(
-                    graph.add("buffer", f"{layout}:colorspace={frame.colorspace}:range={frame.color_range}"),
-                    graph.add("crop", f"{crop.width}:{crop.height}:{crop.x}:{crop.y}"),
-                    graph.add("scale", f"{size[0]}:{size[1]}:flags=bilinear"),
-                    graph.add("format", "rgb24"),
-                    graph.add("buffersink"),
-                ).configure()
-            graph.vpush(frame)
-            yield np.asarray(graph.vpull().to_ndarray(), np.uint8)
+            if (frame.width, frame.height) != size or self.crop.size != size:
+                for old, new, crop in zip(
+                    frame.planes, small.planes, (self.crop, chroma_crop, chroma_crop), strict=True
+                ):
+                    _resize(crop.of(_pixels(old)), _pixels(new), quick)
+                small.colorspace, small.color_range = frame.colorspace, frame.color_range
+                frame = small
+            yield np.asarray(converter.reformat(frame, format="rgb24", threads=1).to_ndarray(), np.uint8)
+
+
+def _pixels(plane: VideoPlane) -> Image:
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+
+
+def _resize(old: Image, new: Image, quick: bool) -> None:
+    # Halving averages every pixel, so the last step, which reads only four, skips none.
+    while quick and len(old) >= 2 * len(new):
+        old = cv2.resize(old, (old.shape[1] // 2, len(old) // 2), interpolation=cv2.INTER_LINEAR)
+    careful = cv2.INTER_AREA if len(old) > len(new) else cv2.INTER_CUBIC
+    cv2.resize(old, new.shape[::-1], new, interpolation=cv2.INTER_LINEAR if quick else careful)
 
 
 def _pinhole(lens: Lens, size: tuple[int, int]) -> Array:

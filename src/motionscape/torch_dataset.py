@@ -2,20 +2,15 @@
 
 import os
 import threading
-from collections import deque
-from collections.abc import Iterator
 from typing import Any, Literal
 
-import av
 import numpy as np
 import torch
 from torch.utils.data import Dataset
 
 from motionscape.api import Clips
-from motionscape.arrays import Array
 from motionscape.clip import Clip
 from motionscape.config.export import WindowSettings
-from motionscape.video.reader import read_frames
 from motionscape.windows import windows_of
 
 _last = threading.local()  # each worker's open clip
@@ -27,7 +22,7 @@ class WindowDataset(Dataset[dict[str, Any]]):
     - `frames`: uint8 T,3,H,W, RGB, undistorted
     - `cam_to_world`: T,4,4, relative to the first frame, in median scene depths
     - `intrinsics`: T,4, as fx, fy, cx, cy in these frames' pixels
-    - `plucker`: T,6,H/ray_stride,W/ray_stride; left out if `ray_stride` is None
+    - `plucker`: T,6,H/ray_stride,W/ray_stride; 8 suits most latents, 1 is a ray per pixel, None leaves it out
     - `caption`, `clip_id` and `window_id`
 
     A dataset made without poses gives no cameras or rays.
@@ -40,7 +35,7 @@ class WindowDataset(Dataset[dict[str, Any]]):
         frames: int | None = 16,
         fps: float | None = None,
         caption: Literal["full", "scene"] = "full",
-        ray_stride: int | None = 1,
+        ray_stride: int | None = 8,
     ) -> None:
         self.clips, self.ray_stride = clips, ray_stride
         self.settings = WindowSettings(size=size, frames=frames, fps=fps, caption=caption, undistort=True)
@@ -59,7 +54,7 @@ class WindowDataset(Dataset[dict[str, Any]]):
             opened = _OpenClip(self.clips[position], self.settings, (self, position, os.getpid()))
         window = opened.windows[index - self._starts[position]]
         frames = np.empty((len(window), *window.framing.size[::-1], 3), np.uint8)
-        for row, image in enumerate(window.images(opened.decode(window.rows))):
+        for row, image in enumerate(window.images(opened.reader, quick=True)):
             frames[row] = image
         _last.clip = opened
         item: dict[str, Any] = {"frames": torch.from_numpy(frames).permute(0, 3, 1, 2), "caption": window.caption}
@@ -89,17 +84,17 @@ def plucker_rays(
     directions = torch.stack([x * z, y * z, z], -3).flatten(-2)
     rotation, origin = cam_to_world[..., :3, :3], cam_to_world[..., :3, 3:]
     moments = torch.linalg.cross(origin.expand_as(rotation), rotation, dim=-2)
-    return (torch.cat([moments, rotation], -2) @ directions).unflatten(-1, z.shape[-2:])
+    lines = torch.cat([moments, rotation], -2)
+    if lines.device.type == "cpu" and not (lines.requires_grad or directions.requires_grad):
+        # Filling so large an array is all the cost, and NumPy does it six times faster.
+        rays = torch.from_numpy(lines.numpy() @ directions.numpy())
+    else:
+        rays = lines @ directions
+    return rays.unflatten(-1, z.shape[-2:])
 
 
 class _OpenClip:
-    """Keeps its decoder's place, so that a clip's next window needs no seek."""
+    """Its reader keeps its place, so that the clip's next window needs no seek."""
 
     def __init__(self, clip: Clip, settings: WindowSettings, key: object) -> None:
-        self.key, self.windows = key, windows_of(clip, settings)
-        self._wanted: deque[int] = deque()
-        self._frames = read_frames(clip.video, iter(self._wanted.popleft, None), clip.pts)
-
-    def decode(self, rows: Array) -> Iterator[av.VideoFrame]:
-        self._wanted.extend(rows)
-        return (next(self._frames) for _ in rows)
+        self.key, self.reader, self.windows = key, clip.open(), windows_of(clip, settings)

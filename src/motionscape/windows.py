@@ -1,11 +1,10 @@
 """Training windows: parts of a clip at a chosen size, rate and length, each with cameras and words of its own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import av
 import numpy as np
 
 from motionscape import caption_windows, motion
@@ -13,13 +12,13 @@ from motionscape.arrays import Array, Image
 from motionscape.cameras import Trajectory, invert, transform
 from motionscape.caption_windows import sub_range_columns
 from motionscape.clip import Clip
+from motionscape.clip_reader import ClipReader
 from motionscape.config.export import WindowSettings
 from motionscape.flow_pairs import flow_mean
 from motionscape.framing import Framing
 from motionscape.motion import motion_columns, motion_sentence
 from motionscape.proxy import Crop
 from motionscape.timeline import Span, nearest
-from motionscape.video.reader import read_frames
 
 SAME_RATE = 0.01  # 29.97 passes for 30, rather than have a frame repeat now and then
 VIEWS_OF_CLOUD = 16
@@ -90,10 +89,9 @@ class Window:
                 seen |= (in_camera[:, 2] > 0) & ((pixels >= 0) & (pixels < self.framing.size)).all(axis=1)
         return points[seen], colours[seen]
 
-    def images(self, decoded: Iterable[av.VideoFrame] | None = None) -> Iterator[Image]:
-        """RGB. A caller that keeps the clip open passes the frames of `rows`."""
-        cameras = self._clip_cameras if self.framing.undistort else None
-        return self.framing.images(decoded or read_frames(self.clip.video, self.rows, self.clip.pts), cameras)
+    def images(self, reader: ClipReader | None = None, quick: bool = False) -> Iterator[Image]:
+        """RGB. `reader` is the clip's, if it is open already; `quick` shrinks with a simpler filter."""
+        return self.framing.images((reader or self.clip.open()).frames(self.rows), self._clip_cameras, quick)
 
     @property
     def caption(self) -> str:
