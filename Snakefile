@@ -21,17 +21,30 @@ include: "rules/relevance.smk"
 include: "rules/shots.smk"
 include: "rules/segments.smk"
 include: "rules/captions.smk"
+include: "rules/droid.smk"
 include: "rules/trajectories.smk"
 include: "rules/flow.smk"
 include: "rules/spans.smk"
 include: "rules/clips.smk"
 include: "rules/dataset.smk"
+include: "rules/release.smk"
+include: "rules/exports.smk"
 include: "rules/experiments.smk"
+
+
+# Fetches what the settings need, for a machine that is about to go offline.
+rule weights:
+    input:
+        [LAYOUT.weights("clip")] * (SETTINGS.relevance.enabled or (SETTINGS.caption.enabled and IS_LOCAL)),
+        [LAYOUT.weights("caption")] * (SETTINGS.caption.enabled and IS_LOCAL),
+        [LAYOUT.weights("droid")] * (SETTINGS.pose.enabled and SETTINGS.pose.backend == "droid"),
+        FLOW_WEIGHTS * SETTINGS.flow.enabled,
 
 
 rule all:
     input:
         rules.dataset.output,
+        rules.exports.input,
     default_target: True
 
 

@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - av==18.1.1
       - filelock==4.7.0
+      - gdown==7.0.1
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - matplotlib==3.11.2

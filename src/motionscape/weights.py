@@ -22,7 +22,9 @@ class Weights:
     def load(path: Path) -> "Weights":
         weights = read_json(path, Weights)
         if not weights.path.exists():
-            raise RunError(f"The weights of {weights.name} are gone from {weights.path}. Run again with `-R weights`.")
+            raise RunError(
+                f"The weights of {weights.name} are gone from {weights.path}. Delete {path.absolute()} and run again."
+            )
         return weights
 
 

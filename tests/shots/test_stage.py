@@ -63,3 +63,11 @@ def test_real_cuts_are_found_and_flares_and_rolls_are_not_cuts(name, cuts, test_
     fps = len(proxy.timeline) / proxy.timeline.edges_s[-1]
     starts, blended = find_edits(score_shots(proxy, choose_compute(), Store(tmp_path)), fps, 0.5)
     assert np.flatnonzero(starts).tolist() == cuts and not blended.any()
+
+
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
+def test_a_single_frame_that_mixes_two_shots_belongs_to_neither(share):
+    images = list(numbered.pictures(60, cuts=[30]))
+    images[30] = cv2.addWeighted(numbered.picture(30), share, images[30], 1 - share, 0)
+    starts, blended = find_edits(score_frames(images, 30, choose_compute()), 30, 0.5)
+    assert blended[30] and not blended[:25].any() and not blended[36:].any()

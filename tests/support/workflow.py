@@ -33,13 +33,13 @@ class Workflow:
         snakefile = ["--snakefile", str(self.folder / "Snakefile")]
         return [sys.executable, "-m", "snakemake", *arguments, *cores, *snakefile, "--config", *settings]
 
-    def start(self, *arguments, **config):
+    def start(self, *arguments, to=subprocess.PIPE, **config):
         self.output.parent.mkdir(parents=True, exist_ok=True)
         return subprocess.Popen(
             self.command(*arguments, **config),
             cwd=self.folder if "--profile" in arguments else self.output.parent,
             env=os.environ | self.environment,
-            stdout=subprocess.PIPE,
+            stdout=to,
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
@@ -76,7 +76,7 @@ class Workflow:
 def jobs(printed):
     """Such as {"shots:a", "dataset"}, for a video called a.mp4. Rules that only gather others are left out."""
     names = {f"{rule.removesuffix('_video')}:{video}" if video else rule for rule, video in JOB.findall(printed)}
-    return names - {"all"}
+    return names - {"all", "export_withdraw"}
 
 
 def chain(stages, *videos):

@@ -56,7 +56,8 @@ def _jumps(scores: ShotScores, run: Span, fps: float, threshold: float) -> list[
     near = range(max(after - 2, 1), min(after + 3, len(scores.change)))
     sides = scores.change[max(after - 7, 1) : after - 1], scores.change[after + 2 : after + 8]
     usual = max((np.percentile(side, 70) for side in sides if len(side)), default=0)
-    large = [frame for frame in near if scores.change[frame] > max(2 * usual, 0.3 * scores.change[near].max())]
+    least = max(2 * usual, 0.3 * scores.change[near].max())
+    large = [frame for frame in near if scores.change[frame] > least and scores.transition[frame - 1] > TRANSITION_TAIL]
     if large or len(run) == 1:
         return large or [after]
     return [run.start_frame + 1, min(run.end_frame, len(scores.change))]
