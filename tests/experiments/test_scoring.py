@@ -92,12 +92,14 @@ def test_outputs_line_up_with_the_truth_however_much_context_they_repeat(context
     assert result.ranges["target"].values["psnr"] == pytest.approx(58.9, abs=0.05)
 
 
-def test_extrapolating_beats_holding_and_the_truth_beats_both(cases, scorer):
+def test_extrapolating_beats_holding_and_the_truth_beats_both(cases, scorer, flights):
     true, held, carried = (scorer.result(each, cases[0]).ranges["future"].values for each in (TRUTH, *BASELINES))
     assert true["psnr"] > carried["psnr"] > held["psnr"] + 1
-    assert true["rotation_error"] < 0.1
-    assert true["translation_error"] < 0.25 * held["translation_error"]
-    assert held["rotation_error"] == pytest.approx(15 * 8.5 / 30, rel=0.01)
+    for error in ("rotation_error", "translation_error"):
+        assert true[error] == pytest.approx(0, abs=1e-4)
+    flown = 35 * 8.5 / 30 / flights["left"].trajectory.scene_depth[19]  # by the middle of the future
+    assert held["translation_error"] == pytest.approx(flown, rel=0.3)
+    assert held["rotation_error"] == pytest.approx(15 * 8.5 / 30, rel=0.02)
     assert held["warping_error"] == pytest.approx(0, abs=1e-9)
 
 

@@ -16,8 +16,8 @@ from motionscape.flow_pairs import PUBLISHED
 
 PUBLISHED_ESTIMATOR = "torchvision raft_small"
 NOTES = [
-    "Compare rows that share an estimator. One that sees only the two frames of a pair loses track of fast flight "
-    "and reads lower than `dis`, which follows the frames in between.",
+    "Compare rows that share an estimator. One that sees only the two frames of a pair can lose fast flight "
+    "and read lower than “dis”, which follows the frames in between.",
     "Other datasets are measured whole, so their cuts and black bars count.",
 ]
 

@@ -13,7 +13,6 @@ from motionscape.experiments.continuation.cases import relative_to
 from motionscape.experiments.pictures import grey
 from motionscape.flow.fields import magnitude, pulled_back, stays_inside
 from motionscape.flow_pairs import SIZE
-from motionscape.odometry.recover import recover_trajectory
 
 ROUNDING_ERROR = 1 / 12  # the mean square that 8 bits can't show; it keeps equal frames at a finite 58.9 dB
 
@@ -47,18 +46,13 @@ def warping(frames: Sequence[Image]) -> Array:
     return np.array(rows)
 
 
-def camera_errors(frames: Sequence[Image], true: Trajectory) -> tuple[float, float] | None:
-    """Mean degrees and scene depths between the true path and the one that the frames show; None if they show none.
-
-    Both start on the last observed frame.
-    """
-    found = recover_trajectory(map(grey, frames), true.time_s - true.time_s[0], true.lens()).trajectory
-    if found is None:
-        return None
+def camera_errors(found: Trajectory, true: Trajectory) -> dict[str, float]:
+    """Mean degrees and scene depths between two paths that start on the last observed frame."""
     ours, theirs = (relative_to(path, 0).cam_to_world[1:] for path in (found, true))
     traces = np.einsum("nij,nij->n", ours[:, :3, :3], theirs[:, :3, :3])
     degrees = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
-    return float(degrees.mean()), float(np.linalg.norm(ours[:, :3, 3] - theirs[:, :3, 3], axis=1).mean())
+    distances = np.linalg.norm(ours[:, :3, 3] - theirs[:, :3, 3], axis=1)
+    return {"rotation_error": float(degrees.mean()), "translation_error": float(distances.mean())}
 
 
 def frechet_distance(features: Array, true_features: Array) -> float:

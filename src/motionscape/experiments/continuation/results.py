@@ -65,9 +65,10 @@ def write_results(folder: Path, cases: list[Case], generators: list[Generator], 
 
 def _notes(rows: list[Row], weights: NetworkWeights) -> list[str]:
     notes = [
-        "`truth` is the real continuation, `hold` repeats the last frame, and `extrapolate` carries its motion on.",
+        "“truth” is the real continuation, “hold” repeats the last frame, and “extrapolate” carries its motion on.",
         "Warping error has no reference, and a frozen or blurred video scores well on it: read it beside the flow.",
-        "Camera errors cover the tracked clips only. Translation is in scene depths. `truth` shows the noise.",
+        "Camera errors cover the tracked clips only, among those whose true frames could be tracked.",
+        "Translation is in units of the last observed frame's median depth.",
     ]
     if isinstance(weights.lpips, str):
         notes.append(f"LPIPS is missing: {weights.lpips}.")

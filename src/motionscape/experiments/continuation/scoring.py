@@ -1,20 +1,22 @@
 """Scores what one generator made of one case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from motionscape.arrays import Image
-from motionscape.cameras import PixelMap
+from motionscape.cameras import PixelMap, Trajectory
 from motionscape.experiments.continuation import metrics
 from motionscape.experiments.continuation.cases import Case
-from motionscape.experiments.continuation.generators import Generator, Size
+from motionscape.experiments.continuation.generators import TRUTH, Generator, Size
 from motionscape.experiments.continuation.networks import Networks
-from motionscape.experiments.pictures import scaled
+from motionscape.experiments.pictures import grey, scaled
 from motionscape.files import read_json, sha256, write_json
+from motionscape.flow.fields import size_of
 from motionscape.hashing import code_hash
+from motionscape.odometry.recover import recover_trajectory
 from motionscape.store import Store
 from motionscape.video.writer import write_video
 
@@ -32,7 +34,7 @@ class Scores:
 @dataclass(frozen=True)
 class Result:
     ranges: dict[str, Scores]  # `future`, and `target` with the overlap before it
-    tracked: bool | None  # whether a camera path could be recovered; None if the case has none to compare with
+    tracked: bool | None  # whether a camera path could be recovered; None if none could from the true frames
     preview: Path = Path("preview.mp4")
 
 
@@ -42,6 +44,7 @@ class Scorer:
     width: int
     networks: Networks
     store: Store
+    _true_paths: dict[str, Trajectory | None] = field(default_factory=dict)
 
     def result(self, generator: Generator, case: Case) -> Result | None:
         if (frames_key := generator.key(case)) is None:
@@ -61,11 +64,13 @@ class Scorer:
         if (distances := self.networks.lpips(frames, true)) is not None:
             series["lpips"] = distances.tolist()
         of_pairs = dict(zip(("warping_error", "warped_share", "flow"), metrics.warping(frames).T, strict=True))
+        # The dataset's own path would be a worse reference: it comes from other tracks, with another unit of depth.
+        if case.info.content_hash not in self._true_paths:
+            self._true_paths[case.info.content_hash] = _tracked(case, true[-future - 1 :])
         path, tracked = {}, None
-        if case.cameras:
-            cameras = case.cameras.take(slice(-future - 1, None)).mapped(PixelMap.resize(case.info.size, size))
-            errors = metrics.camera_errors([observed[-1], *frames[-future:]], cameras)
-            path, tracked = dict(zip(("rotation_error", "translation_error"), errors or (), strict=False)), bool(errors)
+        if true_path := self._true_paths[case.info.content_hash]:
+            found = true_path if generator is TRUTH else _tracked(case, [observed[-1], *frames[-future:]])
+            path, tracked = metrics.camera_errors(found, true_path) if found else {}, found is not None
 
         def over_last(count: int) -> Scores:
             parts = {name: np.array(values[-count:]) for name, values in series.items()}
@@ -83,6 +88,14 @@ def lined_up(generated: list[Image], observed: list[Image], future_frames: int) 
     """A frame for each observed and future one. Real frames fill in for observed ones that it didn't repeat."""
     length = len(observed) + future_frames
     return observed[: max(length - len(generated), 0)] + generated[-length:]
+
+
+def _tracked(case: Case, frames: list[Image]) -> Trajectory | None:
+    """The path through the last observed frame and the future ones, with the dataset's lens."""
+    if case.cameras is None:
+        return None
+    lens = case.cameras.lens(-len(frames)).mapped(PixelMap.resize(case.info.size, size_of(frames[0])))
+    return recover_trajectory(map(grey, frames), np.arange(len(frames)) / case.info.fps, lens).trajectory
 
 
 def _fitted(size: Size, most_width: int) -> Size:

@@ -23,7 +23,7 @@ PICTURE = (
     Metric("psnr", "PSNR ↑", 2),
     Metric("ssim", "SSIM ↑", 3),
     Metric("lpips", "LPIPS ↓", 3),
-    Metric("warping_error", "Warping error ↓", 5),
+    Metric("warping_error", "Warping error ↓", 6),
 )
 CAMERA = (Metric("rotation_error", "Rotation error (°) ↓", 2), Metric("translation_error", "Translation error ↓", 3))
 MOTION = (Metric("flow", "Flow (px a frame)", 2), Metric("warped_share", "Share warped", 2))
