@@ -1,3 +1,21 @@
+from motionscape.trajectories.imported.finding import PoseFolder
+
+POSE_BY_DROID = SETTINGS.pose.backend == "droid"
+POSE_ENV = "../envs/models.yaml" if POSE_BY_DROID else "../envs/base.yaml"
+POSE_SETTINGS = ["pose.backend", "pose.lens"]
+POSE_NEEDS = needs(mem_mb=1000, minutes=1, mem_mb_per_kiloframe=50)
+POSE_PER_VIDEO = {"lens": lambda source: source.lens}
+
+if POSE_BY_DROID:
+    POSE_SETTINGS += ["pose.droid_pixels", "pose.save_depth", "device", "precision"]
+    POSE_NEEDS = needs(mem_mb=6000, minutes=60 if SETTINGS.device == "cpu" else 5, mem_mb_per_kiloframe=150, model=True)
+elif SETTINGS.pose.enabled and SETTINGS.pose.backend == "import":
+    try:
+        POSE_PER_VIDEO["poses"] = PoseFolder(SETTINGS.pose.folder, SOURCES.values()).describe
+    except RunError as error:
+        stop(error)
+
+
 rule trajectories:
     input:
         every_video(VIDEO.trajectories, SETTINGS.pose.enabled),
@@ -7,16 +25,18 @@ rule trajectories_video:
     input:
         rules.ingest_video.output,
         VIDEO.segments,
+        [LAYOUT.weights("droid")] * POSE_BY_DROID,
     output:
         directory(VIDEO.trajectories),
     log:
         video_log("trajectories"),
     conda:
-        "../envs/base.yaml"
+        POSE_ENV
+    threads: SETTINGS.cluster.max_threads if POSE_BY_DROID else 1
     resources:
-        **needs(mem_mb=1000, minutes=1, mem_mb_per_kiloframe=50),
+        **POSE_NEEDS,
     params:
-        job("trajectories", "pose.backend", "pose.lens", "pose.weights", "pose.folder", "pose.save_depth"),
-        from_source(lens=lambda source: source.lens),
+        job("trajectories", *POSE_SETTINGS),
+        from_source(**POSE_PER_VIDEO),
     shell:
         RUN

@@ -1,13 +1,26 @@
+from pathlib import Path
+
 from motionscape.config.lens import KnownLens
-from motionscape.errors import RunError
 from motionscape.job import Job
-from motionscape.trajectories.backend import TracksBackend
+from motionscape.trajectories.backend import Backend, TracksBackend
 from motionscape.trajectories.stage import write_trajectories
 
 
 def main(job: Job) -> None:
+    lens = KnownLens(**job.params["lens"]) if job.params.get("lens") else job.config.pose.lens
+    write_trajectories(job.files.trajectories, job.proxy, job.segments, chosen_backend(job), lens, job.store)
+
+
+def chosen_backend(job: Job) -> Backend:
     settings = job.config.pose
-    if settings.backend != "tracks":
-        raise RunError(f"The pose back end {settings.backend} is not available.")
-    lens = KnownLens(**job.params["lens"]) if job.params.get("lens") else settings.lens
-    write_trajectories(job.files.trajectories, job.proxy, job.segments, TracksBackend(), lens, job.store)
+    if settings.backend == "droid":
+        from motionscape.trajectories.droid.backend import DroidBackend  # imports torch
+
+        weights = job.weights("droid")
+        return DroidBackend(weights, job.compute, settings.droid_pixels, settings.save_depth, job.layout.work)
+    if settings.backend == "import":
+        from motionscape.trajectories.imported.backend import ImportBackend
+
+        poses = job.params["poses"]
+        return ImportBackend(job.proxy, poses["path"] and Path(poses["path"]), poses.get("looked_for", []))
+    return TracksBackend()
