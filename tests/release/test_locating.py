@@ -14,7 +14,7 @@ from motionscape.cameras import Trajectory
 from motionscape.config.release import ReleaseSettings
 from motionscape.fingerprints import Fingerprints, traced_frames
 from motionscape.layout import Layout
-from motionscape.release import locating
+from motionscape.release import checking, locating
 from motionscape.release.evidence import Wanted
 from motionscape.release.export import write_release
 from motionscape.release.rebuild import rebuild
@@ -61,8 +61,8 @@ def test_a_still_is_placed_by_time_where_the_length_is_the_same_and_otherwise_li
     still, spans = [slow[0]] * 80, [Span(20, 60)]
     (match,) = locate(still, spans, still)
     assert (match.settled_by, match.frames.tolist()) == ("time", list(range(20, 60)))
-    assert locate(still, spans, [*INTRO, *still, *INTRO[:7]]) == [locating.UNSETTLED]
-    assert locate(still, spans, still[::2], fps=15) == [locating.UNSETTLED]
+    assert locate(still, spans, [*INTRO, *still, *INTRO[:7]]) == [checking.UNSETTLED]
+    assert locate(still, spans, still[::2], fps=15) == [checking.UNSETTLED]
 
 
 def test_clips_on_either_side_place_a_still_between_them(locate, slow):
@@ -76,7 +76,7 @@ def test_clips_on_either_side_place_a_still_between_them(locate, slow):
 @pytest.mark.parametrize("border", [2, 16])
 def test_a_cropped_copy_is_refused(locate, slow, border):
     cropped = [cv2.resize(image[border // 2 : -border // 2, border:-border], (256, 144)) for image in slow]
-    assert locate(slow, [Span(0, 60)], cropped)[0] in (locating.CROPPED, locating.OTHER_PICTURES)
+    assert locate(slow, [Span(0, 60)], cropped)[0] in (checking.CROPPED, checking.OTHER_PICTURES)
 
 
 @pytest.mark.parametrize("name", ["coast_church.mp4", "night_nadir_interchange.mp4"])

@@ -13,7 +13,7 @@ from support.releases import rewrite, rows_by_name
 from motionscape.cameras import PixelMap, Trajectory, invert, transform
 from motionscape.config.machines import DownloadSettings
 from motionscape.errors import RunError
-from motionscape.release import finding, locating, recutting
+from motionscape.release import checking, finding, recutting
 from motionscape.release.rebuild import BAD_FILE, rebuild
 from motionscape.release.verify import verify
 
@@ -113,11 +113,11 @@ def test_each_pose_lands_on_its_frame_in_a_changed_copy(published, from_site, tm
     [
         (
             lambda images: [numbered.burn(image[::-1, ::-1], n) for n, image in enumerate(images)],
-            locating.OTHER_PICTURES,
+            checking.OTHER_PICTURES,
         ),
-        (lambda images: images[:1], locating.OTHER_PICTURES),
-        (lambda images: images[:60], locating.INCOMPLETE),
-        (lambda images: [*images[:40], images[40] * 0, *images[41:]], locating.INCOMPLETE),
+        (lambda images: images[:1], checking.OTHER_PICTURES),
+        (lambda images: images[:60], checking.INCOMPLETE),
+        (lambda images: [*images[:40], images[40] * 0, *images[41:]], checking.INCOMPLETE),
     ],
     ids=["another video", "one frame", "cut short", "a frame blacked out"],
 )

@@ -60,7 +60,8 @@ class Evidence:
     """Other guesses are named by their shift from this one, in rows."""
 
     def __init__(self, wanted: Wanted, thumbnails: Array, frames: Array, rows: Array) -> None:
-        self.wanted, self.rows, self.blocks = wanted, rows, wanted.blocks(rows)
+        self.wanted, self.thumbnails, self.frames, self.rows = wanted, thumbnails, frames, rows
+        self.blocks = wanted.blocks(rows)
         self.probes = wanted.fingerprints.probes[self.blocks]
         seen, left, right, up, down = (
             thumbnails[frames[:, None], self.probes + step].astype(np.float32) for step in (0, -1, 1, -WIDTH, WIDTH)

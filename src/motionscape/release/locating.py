@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,28 +10,23 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.errors import InputError
 from motionscape.fingerprints import BLOCK, MARGIN
-from motionscape.release.evidence import PLAIN_RATIO, Evidence, Wanted
-from motionscape.timeline import Timeline, nearest, runs
-
-OTHER_PICTURES = "the video shows something else, or is too coarse to recognise"
-CROPPED = "the video is cropped or zoomed"
-INCOMPLETE = "the video lacks some of the frames, or they were changed"
-UNSETTLED = "the frames are too alike to be told apart in this copy"
-UNEVEN = "the copy drops or repeats frames that are too alike to be told apart"
+from motionscape.release.checking import (
+    INCOMPLETE,
+    OTHER_PICTURES,
+    UNEVEN,
+    UNSETTLED,
+    Match,
+    check_frames,
+    check_picture,
+)
+from motionscape.release.evidence import Evidence, Wanted
+from motionscape.timeline import Timeline, nearest
 
 SEARCHED_ROWS, SEARCHED_PLACES = 8, 3
 REACH = 6  # rows to either side within which a guess must beat the others
 RATE_TOLERANCE = 0.003  # 29.97 and 30 count as one rate; the frame that slips is found like any dropped one
-MOST_FRAMES_LOST = 2  # at a clip's ends, or in a row
-NEARBY = 8  # frames around a break in the cadence that must each be certain
-
-
-@dataclass(frozen=True)
-class Match:
-    frames: Array  # of the copy
-    rows: Array  # of the clip, that those frames show
-    settled_by: str  # checksum, pictures or time
-    cadence: tuple[int, int] | None = None  # (step, shift) where source frame = step * frame + shift throughout
+# FFmpeg's `-r` keeps the first frames of a video before it settles into a lower rate's cadence.
+UNSTEADY_FIRST_FRAMES = 3
 
 
 def locate(clips: Sequence[Wanted], thumbnails: Array, timeline: Timeline) -> list[Match | str]:
@@ -53,10 +48,11 @@ class _Search:
 
     def __init__(self, wanted: Wanted, thumbnails: Array, timeline: Timeline, step: int | None = None) -> None:
         self.wanted, self.thumbnails, self.timeline = wanted, thumbnails, timeline
-        self.ratio = wanted.fps * float(np.median(np.diff(timeline.edges_s)))
-        mean_ratio = wanted.fps * timeline.seconds(timeline.whole) / len(timeline)
-        if abs(mean_ratio / self.ratio - 1) < 0.05:
-            self.ratio = mean_ratio  # rounded timestamps make the median coarse
+        steps_s = np.diff(timeline.edges_s)
+        # The median would be coarse where timestamps are rounded, and the mean wrong after an intro at another rate.
+        is_usual = np.abs(steps_s / np.quantile(steps_s, 0.5, method="lower") - 1) < 0.15
+        self.ratio = wanted.fps * float(steps_s[is_usual].mean())  # rows to a frame
+        self.usual_step = math.ceil(self.ratio * (1 - RATE_TOLERANCE))
         whole = max(round(self.ratio), 1)
         is_whole = wanted.is_steady and abs(self.ratio / whole - 1) < RATE_TOLERANCE
         self.step = step or (whole if is_whole else 1 if len(timeline) == wanted.source_frames else None)
@@ -103,8 +99,8 @@ class _Search:
         self.cost, self.may_lag = evidence.cost(), evidence.may_lag()
         if len(plausible) == 1 and plausible <= best:
             return self._checked(guess + plausible.pop(), "pictures")
-        _check_picture(evidence)
-        if (certain := self._frame_by_frame(*self._pairs(guess), everywhere=True)) is None:
+        check_picture(evidence)
+        if (certain := check_frames(evidence, self.usual_step, is_trusted=False)) is None:
             raise InputError(UNSETTLED)
         return certain
 
@@ -113,20 +109,19 @@ class _Search:
         if (every := round(1 / self.ratio)) > 1 and abs(every * self.ratio - 1) < RATE_TOLERANCE:
             return self._at_multiple_of_rate(every)
         tick_s, time_s = min(self.ratio, 1) / self.wanted.fps / 2, self.timeline.time_s
-        starts_s = [time_s[frame] + tick_s * n for frame in self._likely_starts() for n in self._around(0)]
-        frames, rows = min(map(self._pairs_in_time, starts_s), key=lambda pairs: self._rough_cost(*pairs))
-        if (match := self._frame_by_frame(frames, rows, everywhere=True)) is None:
-            _check_picture(self._evidence(frames, rows))
+        starts_s = [time_s[max(frame, 0)] + tick_s * n for frame in self._likely_starts() for n in self._around(0)]
+        evidence = self._evidence(*min(map(self._pairs_in_time, starts_s), key=lambda pairs: self._rough_cost(*pairs)))
+        if (match := check_frames(evidence, self.usual_step, is_trusted=False)) is None:
+            check_picture(evidence)
             raise InputError(UNEVEN)
         return match
 
     def _at_multiple_of_rate(self, every: int) -> Match:
         tries = []
         for first in range(min(every, len(self.timeline))):
-            edges_s = np.append(
-                self.timeline.time_s[first::every], self.timeline.edges_s[-1] + self.timeline.edges_s[first]
-            )
-            search = _Search(self.wanted, self.thumbnails[first::every], Timeline(edges_s - edges_s[0]), step=1)
+            time_s = self.timeline.time_s[first::every]
+            timeline = Timeline(np.append(time_s, time_s[-1] + 1 / self.wanted.fps))
+            search = _Search(self.wanted, self.thumbnails[first::every], timeline, step=1)
             found = search.by_pictures()
             tries.append((search.cost, first, found))
         _, first, found = min(tries)
@@ -135,53 +130,20 @@ class _Search:
         return Match(first + every * found.frames, found.rows, found.settled_by)
 
     def _checked(self, shift: int, settled_by: str) -> Match:
-        frames, rows = self._pairs(shift)
-        if (match := self._frame_by_frame(frames, rows, everywhere=False)) is None:
-            evidence = self._evidence(frames, rows)
-            _check_picture(evidence)
+        evidence = self._evidence(*self._pairs(shift))
+        steps_s = np.diff(self.timeline.time_s[evidence.frames])
+        has_gaps = self.wanted.is_steady and (steps_s * self.wanted.fps > 1.5 * self.ratio).any()
+        if (match := check_frames(evidence, self.usual_step, is_trusted=not has_gaps)) is None:
+            check_picture(evidence)
             raise InputError(UNEVEN if evidence.is_alike(each_frame=True) else INCOMPLETE)
-        is_even = np.array_equal(match.frames, frames) and np.array_equal(match.rows, rows)
+        is_even = np.array_equal(match.rows, evidence.rows)
         return replace(match, settled_by=settled_by, cadence=(self.step or 1, shift) if is_even else None)
-
-    def _frame_by_frame(self, frames: Array, guessed: Array, everywhere: bool) -> Match | None:
-        """Corrects frames that plainly show another row. None if that leaves a doubt, near them or `everywhere`."""
-        shifts, rows = np.arange(-MARGIN, MARGIN + 1), guessed
-        for _ in range(3):
-            evidence = self._evidence(frames, rows)
-            costs = np.nan_to_num([evidence.frame_costs(shift) for shift in shifts], nan=np.inf, posinf=np.inf)
-            moves = np.where(costs[MARGIN] > PLAIN_RATIO * costs.min(axis=0), shifts[costs.argmin(axis=0)], 0)
-            if not moves.any():
-                break
-            rows = rows + moves
-        is_certain = np.delete(costs, MARGIN, axis=0).min(axis=0) > PLAIN_RATIO * costs[MARGIN]
-        in_doubt = cv2.dilate((rows != guessed).astype(np.uint8), np.ones((2 * NEARBY + 1, 1))).ravel() | everywhere
-        for run in runs(in_doubt == 0) if in_doubt.any() else ():
-            in_doubt[run.rows] = not all(evidence.beats(0, shift, run.rows) for shift in (-1, 1))
-        is_inside = (rows >= 0) & (rows < len(self.wanted))
-        parts = (slice(max(end - 2 * BLOCK, 0), end) for end in range(BLOCK, len(frames) + 2 * BLOCK, BLOCK))
-        if (
-            moves.any()
-            or (in_doubt.astype(bool) & is_inside & ~is_certain).any()
-            or (np.diff(rows) < 0).any()
-            or any(evidence.beats(shift, 0, part) for part in parts for shift in (-1, 1))
-        ):
-            return None
-        _check_picture(evidence)
-        rows, firsts = np.unique(rows[is_inside], return_index=True)
-        lost = np.diff(rows, prepend=-1, append=len(self.wanted)) - math.ceil(self.ratio - RATE_TOLERANCE)
-        if (
-            not evidence.is_alike(each_frame=True)
-            or lost.max() > MOST_FRAMES_LOST
-            or len(rows) < min(2, len(self.wanted))
-        ):
-            raise InputError(INCOMPLETE)
-        return Match(frames[is_inside][firsts], rows, "pictures")
 
     def _likely_starts(self) -> list[int]:
         """Frames of the copy, perhaps before its first, at which a few of the clip's rows fit best."""
-        wanted, count, group = self.wanted, len(self.timeline), math.ceil(self.ratio)
-        frames_in = np.arange(len(wanted)) // self.step if self.step else wanted.time_s * wanted.fps / self.ratio
-        frames_in = np.round(frames_in).astype(int)
+        wanted, count, group = self.wanted, len(self.timeline), self.usual_step
+        in_time = np.round(wanted.time_s * wanted.fps / self.ratio).astype(int)
+        frames_in = (np.arange(len(wanted)) // self.step if self.step else in_time).tolist()
         total = np.zeros(count + frames_in[-1])  # by the frame of the clip's last row
         for row in np.unique(np.linspace(0, max(len(wanted) - group, 0), SEARCHED_ROWS).astype(int)):
             rows = np.arange(row, min(row + group, len(wanted)))  # a slower copy holds one of these
@@ -197,13 +159,14 @@ class _Search:
         return starts
 
     def _around(self, guess: int) -> range:
-        reach = REACH + 2 * math.ceil(self.ratio)
+        reach = REACH + 2 * self.usual_step
         return range(guess - reach, guess + reach + 1)
 
     def _pairs(self, shift: int) -> tuple[Array, Array]:
         step, offset = self.step or 1, shift - self.wanted.start_frame
         first, last = -(offset // step), (len(self.wanted) - 1 - offset) // step
-        frames = np.arange(max(first, 0), min(last + 1, len(self.timeline)))
+        least = UNSTEADY_FIRST_FRAMES if step > 1 and -2 * step < shift < 0 else 0
+        frames = np.arange(max(first, least), min(last + 1, len(self.timeline)))
         return frames, step * frames + offset
 
     def _pairs_in_time(self, start_s: float) -> tuple[Array, Array]:
@@ -222,10 +185,3 @@ class _Search:
         if not len(frames):
             raise InputError(OTHER_PICTURES)
         return Evidence(self.wanted, self.thumbnails, frames, rows)
-
-
-def _check_picture(evidence: Evidence) -> None:
-    if not evidence.is_alike():
-        raise InputError(OTHER_PICTURES)
-    if not evidence.is_framed_alike():
-        raise InputError(CROPPED)

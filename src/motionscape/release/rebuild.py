@@ -5,7 +5,7 @@ import itertools
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
@@ -23,9 +23,10 @@ from motionscape.errors import InputError, RunError
 from motionscape.files import PARTIAL_PREFIX, atomic, remove
 from motionscape.hashing import digest
 from motionscape.layout import Layout
-from motionscape.owned_folder import owned_folder
+from motionscape.owned_folder import OwnedFolder, owned_folder
 from motionscape.progress import progress
-from motionscape.release.finding import MOST_STRAYS, SOURCE_COLUMNS, Finder
+from motionscape.release.checking import OTHER_PICTURES
+from motionscape.release.finding import MOST_STRAYS, SOURCE_COLUMNS, Candidate, Finder
 from motionscape.release.package import METADATA, PROVENANCE, Row, printable, video_name
 from motionscape.release.recutting import Recutter
 from motionscape.release.released import Release
@@ -91,17 +92,7 @@ def rebuild(
         folder.write(PROVENANCE, json.dumps(release.provenance, indent=1))
         worker, pool = _Worker(release, finder, layout.dataset, work), stack.enter_context(ThreadPool(jobs))
 
-        def outcomes() -> Iterator[tuple[Row, Row | str]]:
-            sources = (
-                list(rows) for _, rows in itertools.groupby(release.rows(), itemgetter("source", "source_sha256"))
-            )
-            while batch := list(itertools.islice(sources, 16 * jobs)):
-                for row in itertools.chain(*batch):
-                    for name in _files(row):
-                        folder.claim(name)
-                yield from itertools.chain.from_iterable(pool.imap(worker.source, batch))
-
-        for row, outcome in progress(outcomes(), release.clips, "clips"):
+        for row, outcome in progress(_outcomes(worker, pool, folder, 16 * jobs), release.clips, "clips"):
             if isinstance(outcome, str):
                 folder.names -= set(_files(row))
                 add_missing(row | {"stage": "rebuild", "reason": outcome})
@@ -110,6 +101,17 @@ def rebuild(
                 add_clip(row | outcome)
                 result.matched_by[outcome["matched_by"]] += 1
     return result
+
+
+def _outcomes(
+    worker: "_Worker", pool: ThreadPool, folder: OwnedFolder, at_once: int
+) -> Iterator[tuple[Row, Row | str]]:
+    """In the release's order, with only a few sources' rows in memory."""
+    groups = itertools.groupby(worker.release.rows(), itemgetter("source", "source_sha256"))
+    while batch := [list(rows) for _, rows in itertools.islice(groups, at_once)]:
+        for name in (name for rows in batch for row in rows for name in _files(row)):
+            folder.claim(name)
+        yield from itertools.chain.from_iterable(pool.imap(worker.source, batch))
 
 
 class _Worker:
@@ -124,28 +126,24 @@ class _Worker:
         candidates = self.finder.candidates(rows[0])
         while None in outcomes and (candidate := next(candidates, None)):
             waiting = [at for at, outcome in enumerate(outcomes) if outcome is None]
-            try:
-                if candidate.path is None:
-                    raise InputError(candidate.fault)
-                recutter = self._stray(candidate.path) if candidate.is_stray else self._open(candidate.path)
-                # All of them, since finished clips tell the time for their neighbours.
-                matches = recutter.find(rows)
-            except InputError as fault:
-                matches = [str(fault)] * len(rows)
-            for at in waiting:
-                try:
-                    if isinstance(match := matches[at], str):
-                        raise InputError(match)
-                    outcomes[at] = self._record(
-                        rows[at], recutter.write(rows[at], match, self.release.root, self.dataset)
-                    )
-                except InputError as fault:
-                    if not candidate.is_stray or not all(isinstance(each, str) for each in matches):
-                        reasons.setdefault(at, str(fault))
+            for at, outcome in zip(waiting, self._cut(candidate, rows, waiting), strict=True):
+                if not isinstance(outcome, str):
+                    outcomes[at] = self._record(rows[at], outcome)
+                elif not (candidate.is_stray and outcome == OTHER_PICTURES):
+                    reasons.setdefault(at, outcome)
         results = [(row, outcome or reasons[at]) for at, (row, outcome) in enumerate(zip(rows, outcomes, strict=True))]
         for name in (name for row, outcome in results if isinstance(outcome, str) for name in _files(row)):
             (self.dataset / name).unlink(missing_ok=True)
         return results
+
+    def _cut(self, candidate: Candidate, rows: list[Row], waiting: list[int]) -> Iterable[Row | str]:
+        if candidate.path is None:
+            return [str(candidate.fault)] * len(waiting)
+        try:
+            recutter = self._stray(candidate.path) if candidate.is_stray else self._open(candidate.path)
+        except InputError as fault:
+            return [OTHER_PICTURES if candidate.is_stray else str(fault)] * len(waiting)
+        return recutter.cut(rows, waiting, self.release.root, self.dataset)
 
     def _open(self, path: Path) -> Recutter:
         return Recutter(path, self.finder.checksum(path), self.work, self.release.clip_settings)

@@ -12,12 +12,13 @@ from motionscape.cameras import PixelMap
 from motionscape.clips.cutting import write_clip
 from motionscape.clips.seeking import NumberedSource
 from motionscape.config.curation import ClipSettings
-from motionscape.errors import InputError
+from motionscape.errors import InputError, RunError
 from motionscape.files import atomic, sha256
 from motionscape.ledger import span_columns
 from motionscape.release.adapting import adapted_columns, write_adapted_cameras
+from motionscape.release.checking import Match
 from motionscape.release.evidence import Evidence, Wanted
-from motionscape.release.locating import Match, locate
+from motionscape.release.locating import locate
 from motionscape.release.package import Row, video_name
 from motionscape.release.reel import Reel
 from motionscape.timeline import Span
@@ -29,56 +30,79 @@ MISCUT = "the clip that was cut does not match its fingerprints"
 class Recutter:
     def __init__(self, path: Path, checksum: str, scratch: Path, settings: ClipSettings) -> None:
         """Raises InputError if the file is no video."""
-        self.path, self.checksum, self.scratch = path, checksum, scratch
+        self.path, self.checksum, self.scratch, self.settings = path, checksum, scratch, settings
         self.reel = Reel.scan(path, scratch)
-        self.settings = settings.model_copy(update={"copy_frames": False}) if self.reel.changes_size else settings
 
-    def find(self, rows: Sequence[Row]) -> list[Match | str]:
-        if (self.checksum, len(self.reel.timeline)) == (rows[0]["source_sha256"], rows[0]["source_frames"]):
-            return [
-                Match(row["start_frame"] + np.arange(row["frames"]), np.arange(row["frames"]), "checksum")
-                for row in rows
-            ]
-        return locate([Wanted.of(row) for row in rows], self.reel.thumbnails, self.reel.timeline)
+    def cut(self, rows: Sequence[Row], chosen: Sequence[int], release: Path, dataset: Path) -> Iterator[Row | str]:
+        """For each chosen row, the columns that differ from the release's, or why no clip was written.
 
-    def write(self, row: Row, match: Match, release: Path, dataset: Path) -> Row:
-        """Returns the columns that differ from the release's. Raises InputError rather than leave a wrong clip."""
-        reel, wanted, span = self.reel, Wanted.of(row), Span(int(match.frames[0]), int(match.frames[-1]) + 1)
-        if reel.damaged[span.rows].any():
-            raise InputError(DAMAGED)
-        columns, rate = adapted_columns(row, wanted.time_s, match.rows, reel.size)
-        columns |= {"file_name": video_name(row["clip_id"]), "matched_by": match.settled_by}
-        is_whole_span = len(match.frames) == len(span)
-        with (
-            atomic(dataset / columns["file_name"]) as partial,
-            NumberedSource(self.path, reel.pts, 1)
-            if is_whole_span
-            else _Picked(self.path, reel.pts, match.frames) as source,
-        ):
-            if is_whole_span:
-                write_clip(partial, source, span, rate, self.settings)
-            else:
-                settings = self.settings.model_copy(update={"copy_frames": False})
-                write_clip(partial, source, Span(0, len(match.frames)), rate, settings)
-            columns["video_sha256"] = sha256(partial)
-            if columns["video_sha256"] != row["video_sha256"] and not self._shows(partial, wanted, match.rows):
-                raise InputError(MISCUT)
-        if row["cameras"]:
-            size = row["width"], row["height"]
-            with atomic(dataset / row["cameras"]) as partial:
-                if (len(match.rows), reel.size) == (row["frames"], size):
-                    shutil.copyfile(release / row["cameras"], partial)
+        The other rows are looked for too, since they tell the time for their neighbours.
+        """
+        matches = self._find(rows)
+        with _PickedSource(self.path, self.reel.pts, threads=1) as source:
+            for at in chosen:
+                row, match = rows[at], matches[at]
+                if isinstance(match, str):
+                    yield match
+                    continue
+                try:
+                    columns = self._write_video(row, match, source, dataset)
+                except InputError as fault:
+                    yield str(fault)
                 else:
-                    write_adapted_cameras(
-                        partial, release / row["cameras"], match.rows, PixelMap.resize(size, reel.size)
-                    )
-                columns["cameras_sha256"] = sha256(partial)
-        if match.settled_by != "checksum":
-            columns |= span_columns(span, reel.timeline) | {"source_sha256": self.checksum}
-            columns |= {"source_codec": None, "source_format": None}
-            columns |= {"source_frames": len(reel.timeline), "source_seconds": float(reel.timeline.edges_s[-1])}
-            columns["released_frames"] = (row["start_frame"] + match.rows).tolist()
-        return columns
+                    yield columns | self._write_cameras(row, match, release, dataset) | self._origin(row, match)
+
+    def _find(self, rows: Sequence[Row]) -> list[Match | str]:
+        if (self.checksum, len(self.reel.timeline)) != (rows[0]["source_sha256"], rows[0]["source_frames"]):
+            return locate([Wanted.of(row) for row in rows], self.reel.thumbnails, self.reel.timeline)
+        numbers = ((row["start_frame"], np.arange(row["frames"])) for row in rows)
+        return [Match(start + each, each, "checksum") for start, each in numbers]
+
+    def _write_video(self, row: Row, match: Match, source: "_PickedSource", dataset: Path) -> Row:
+        wanted, span, settings = Wanted.of(row), match.span, self.settings
+        if self.reel.damaged[span.rows].any():
+            raise InputError(DAMAGED)
+        source.picked = None if len(match.frames) == len(span) else match.frames
+        if source.picked is not None:
+            span = Span(0, len(match.frames))
+        if source.picked is not None or self.reel.changes_size:
+            settings = settings.model_copy(update={"copy_frames": False})
+        columns, rate = adapted_columns(row, wanted.time_s, match.rows, self.reel.size)
+        with atomic(dataset / video_name(row["clip_id"])) as partial:
+            try:
+                write_clip(partial, source, span, rate, settings)
+            except RunError as error:  # this copy's frames don't come out as they did a moment ago
+                raise InputError(MISCUT) from error
+            checksum = sha256(partial)
+            if checksum != row["video_sha256"] and not self._shows(partial, wanted, match.rows):
+                raise InputError(MISCUT)
+        return columns | {"file_name": video_name(row["clip_id"]), "video_sha256": checksum}
+
+    def _write_cameras(self, row: Row, match: Match, release: Path, dataset: Path) -> Row:
+        if row["cameras"] is None:
+            return {}
+        released, size = release / row["cameras"], (row["width"], row["height"])
+        with atomic(dataset / row["cameras"]) as partial:
+            if (len(match.rows), self.reel.size) == (row["frames"], size):
+                shutil.copyfile(released, partial)
+            else:
+                write_adapted_cameras(partial, released, match.rows, PixelMap.resize(size, self.reel.size))
+            return {"cameras_sha256": sha256(partial)}
+
+    def _origin(self, row: Row, match: Match) -> Row:
+        """Frame numbers and the source's identity describe the file that the clip was cut from."""
+        if match.settled_by == "checksum":
+            return {"matched_by": match.settled_by}
+        timeline = self.reel.timeline
+        return span_columns(match.span, timeline) | {
+            "matched_by": match.settled_by,
+            "released_frames": (row["start_frame"] + match.rows).tolist(),
+            "source_sha256": self.checksum,
+            "source_codec": None,
+            "source_format": None,
+            "source_frames": len(timeline),
+            "source_seconds": timeline.seconds(timeline.whole),
+        }
 
     def _shows(self, clip: Path, wanted: Wanted, rows: Array) -> bool:
         written = Reel.scan(clip, self.scratch)
@@ -88,13 +112,9 @@ class Recutter:
         return evidence.is_alike(each_frame=True) and not any(evidence.beats(shift, 0) for shift in (-1, 1))
 
 
-class _Picked(NumberedSource):
-    """Only some of a source's frames, numbered anew."""
-
-    def __init__(self, path: Path, pts: Array, picked: Array) -> None:
-        super().__init__(path, pts, threads=1)
-        self.picked = picked
+class _PickedSource(NumberedSource):
+    picked: Array | None = None  # while set, these are the only frames, numbered from 0
 
     def frames(self, span: Span) -> Iterator[av.VideoFrame]:
-        for number in self.picked[span.rows].tolist():
-            yield from super().frames(Span(number, number + 1))
+        for part in [span] if self.picked is None else (Span(n, n + 1) for n in self.picked[span.rows].tolist()):
+            yield from super().frames(part)
