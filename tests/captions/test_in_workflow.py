@@ -78,7 +78,7 @@ def test_with_llama_cpp(tmp_path):
     (tmp_path / "videos").mkdir()
     Flight(seed=1, fps=10).write(tmp_path / "videos" / "flight.mp4")
     with llama_server(program, fetch_caption_weights(CaptionSettings()).path, tmp_path) as url:
-        run = workflow(tmp_path, url, model="smolvlm2", validity=None, temperature=0, max_tokens=300)
+        run = workflow(tmp_path, url, model="smolvlm2", fps=0.6, temperature=0, max_tokens=300)
         printed = run.run()
     assert "2 requests" in printed
     (clip,) = run.clips

@@ -77,7 +77,6 @@ def test_weather_follows_the_picture(captioner):
     assert [captioner.judge.weather(each) for each in captioner.clip.embed_images([day, fog])] == ["sunny", "foggy"]
 
 
-@pytest.mark.slow
 def test_the_user_says_what_is_valid(captioner):
     judge = make_judge(captioner.clip.embed_texts, "a presentation slide with text")
     flight, shown = captioner.clip.embed_images([FLIGHT.frame(0), slide()])

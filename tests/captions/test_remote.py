@@ -89,6 +89,12 @@ def test_nothing_is_paid_for_twice(caption, server, monkeypatch):
     assert len(server.requests) == 7  # only the window that lost a frame
 
 
+def test_a_damaged_answer_is_asked_for_again(caption, server):
+    first = caption()
+    next(caption.folder.glob("store/captions/*/*/*")).write_bytes(b"")
+    assert caption() == first and len(server.requests) == 7
+
+
 @pytest.mark.parametrize("change", [{"model": "other"}, {"instructions": "Name the crops."}, {"validity": "a farm"}])
 def test_another_question_is_asked_anew(caption, server, change):
     caption()

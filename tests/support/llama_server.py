@@ -21,7 +21,7 @@ def llama_server(program, model_folder, folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     files = ["--model", folder / "text.gguf", "--mmproj", folder / "vision.gguf"]
-    limits = ["--threads", "1", "--parallel", "1", "--ctx-size", "4096", "--flash-attn", "off", "--no-warmup"]
+    limits = ["--threads", "1", "--parallel", "1", "--ctx-size", "4096", "--no-warmup"]
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(
             [program, *files, *limits, "--host", "127.0.0.1", "--port", str(port)], stdout=log, stderr=log
@@ -107,7 +107,7 @@ def _write_vision_model(path, weights, config):
 
 def _add(writer, names, name, tensor):
     new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
-    if tensor.ndim == 2 and "vision" not in name:
+    if tensor.ndim == 2 and "position" not in name:
         kind = gguf.GGMLQuantizationType.Q8_0
         writer.add_tensor(new_name, gguf.quantize(tensor, kind), raw_dtype=kind)
     else:

@@ -68,9 +68,10 @@ def answer_path(store: Store, content_hash: str, window: Window, settings: Capti
 
 def stored_answer(path: Path, max_tokens: int) -> Answer | None:
     """None if the window has to be asked about."""
-    if not path.exists():
+    try:
+        answer = read_json(path, Answer)
+    except (FileNotFoundError, ValidationError):  # a power cut can leave an empty file
         return None
-    answer = read_json(path, Answer)
     return None if answer.finish_reason == "length" and answer.max_tokens < max_tokens else answer
 
 

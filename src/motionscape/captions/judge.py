@@ -1,5 +1,6 @@
 """What CLIP judges better than a small captioner: whether a window is wanted, its weather, and its light."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,22 +8,23 @@ import numpy as np
 
 from motionscape.arrays import Array, ArrayRecord
 from motionscape.caption_windows import Weather
-from motionscape.config.caption import DRONE_FLIGHT
 from motionscape.embedding import LOGIT_SCALE
 
 PLACES = ("a photo of a landscape", "an aerial photo of a city", "a drone photo taken", "a photo of a coast")
 ROOMS = ("a room", "a warehouse", "a hall", "an office", "an abandoned building", "a corridor", "a parking garage")
-WEATHER_PROMPTS: dict[Weather, list[str]] = {
+CONDITIONS: dict[Weather, tuple[str, ...]] = {
+    "sunny": ("on a sunny day", "in bright sunshine with sharp shadows", "under a clear blue sky", "in low sun"),
+    "overcast": ("on an overcast day", "under a grey cloudy sky", "in dull flat light", "on a cloudy evening"),
+    "rainy": ("in the rain", "on a rainy day, with raindrops on the lens"),
+    "snowy": ("covered in snow", "on a snowy winter day"),
+    "foggy": ("in thick fog", "on a foggy, misty day"),
+    "night": ("at night", "in the dark, lit by lamps at night"),
+}
+WEATHER_PROMPTS = {
     weather: [f"{place} {condition}." for place in PLACES for condition in conditions]
-    for weather, conditions in {
-        "sunny": ("on a sunny day", "in bright sunshine with sharp shadows", "under a clear blue sky", "in low sun"),
-        "overcast": ("on an overcast day", "under a grey cloudy sky", "in dull flat light", "on a cloudy evening"),
-        "rainy": ("in the rain", "on a rainy day, with raindrops on the lens"),
-        "snowy": ("covered in snow", "on a snowy winter day"),
-        "foggy": ("in thick fog", "on a foggy, misty day"),
-        "night": ("at night", "in the dark, lit by lamps at night"),
-    }.items()
-} | {"indoor": [f"a photo taken indoors, inside {room}." for room in ROOMS]}
+    for weather, conditions in CONDITIONS.items()
+}
+WEATHER_PROMPTS["indoor"] = [f"a photo taken indoors, inside {room}." for room in ROOMS]
 # Log odds. Blur looks like rain to CLIP and distance like fog, so the rarer kinds must win by a margin.
 WEATHER_PRIOR = {"rainy": -1.5, "foggy": -1.0, "night": -1.0, "indoor": -1.0, "snowy": -0.5}
 LEAST_WEATHER_CHANCE = 0.35
@@ -89,8 +91,10 @@ OTHER_FOOTAGE = (
     "a product on a table.",
     "people at a party.",
 )
-LEAST_LOG_ODDS = -1.0  # relevance has dropped the plain cases, so a doubtful window gets the benefit
-SAME_MEANING_COSINE = 0.87
+ABOUT_FLIGHT = re.compile(r"\b(?:drones?|aerial|fpv|uavs?|flights?|flying)\b", re.IGNORECASE)
+FLIGHT_LOG_ODDS = -1.0  # relevance has dropped the plain cases, so a doubtful window gets the benefit
+OWN_WORDS_LOG_ODDS = -3.0  # the user's one sentence stands against all those above, some of which are true too
+SAME_MEANING_COSINE = 0.82  # but not against those that say much the same
 
 
 @dataclass(frozen=True)
@@ -101,12 +105,13 @@ class Judge(ArrayRecord):
     lights: Array
     wanted: Array
     unwanted: Array
+    least_log_odds: Array
 
     def is_valid(self, frames: Array) -> bool:
         wanted, unwanted = (
             np.logaddexp.reduce(LOGIT_SCALE * frames @ texts.T, axis=1) for texts in (self.wanted, self.unwanted)
         )
-        return bool(np.median(wanted - unwanted) >= LEAST_LOG_ODDS)
+        return bool(np.median(wanted - unwanted) >= self.least_log_odds)
 
     def weather(self, picture: Array) -> Weather:
         logits = LOGIT_SCALE * self.weathers @ picture + [WEATHER_PRIOR.get(name, 0) for name in WEATHER_PROMPTS]
@@ -119,14 +124,15 @@ class Judge(ArrayRecord):
 
 
 def make_judge(embed_texts: Callable[[list[str]], Array], validity: str) -> Judge:
-    weathers = np.stack([embed_texts(prompts).mean(axis=0) for prompts in WEATHER_PROMPTS.values()])
+    weathers = np.stack([_unit(embed_texts(prompts).mean(axis=0)) for prompts in WEATHER_PROMPTS.values()])
     lights = embed_texts([prompt for lights in LIGHTS.values() for prompt in lights])
     kinds = embed_texts([*FLIGHTS, *OTHER_FOOTAGE])
-    if validity == DRONE_FLIGHT:
-        wanted, unwanted = kinds[: len(FLIGHTS)], kinds[len(FLIGHTS) :]
-    else:
-        # The user's words compete with the other footage, less whatever means the same as they do.
-        own, others = embed_texts([validity]), kinds[len(FLIGHTS) :]
-        same = others @ own[0] >= SAME_MEANING_COSINE
-        wanted, unwanted = np.concatenate([own, others[same]]), others[~same]
-    return Judge(weathers / np.linalg.norm(weathers, axis=1, keepdims=True), lights, wanted, unwanted)
+    if ABOUT_FLIGHT.search(validity):
+        # No one sentence matches fog, a blurred dive and a city from above, so any flight counts.
+        return Judge(weathers, lights, kinds[: len(FLIGHTS)], kinds[len(FLIGHTS) :], np.array(FLIGHT_LOG_ODDS))
+    own = _unit(embed_texts([validity, f"a photo of {validity}.", f"a frame from a video of {validity}."]).mean(axis=0))
+    return Judge(weathers, lights, own[None], kinds[kinds @ own < SAME_MEANING_COSINE], np.array(OWN_WORDS_LOG_ODDS))
+
+
+def _unit(vector: Array) -> Array:
+    return vector / np.linalg.norm(vector)

@@ -39,7 +39,7 @@ class LocalCaptioner:
         missing = [window for window in windows if not paths[window].exists()]
         for window, description in progress(self._describe(proxy, missing), len(missing), "windows"):
             description.save(paths[window])
-        captions = []
+        captions: list[CaptionWindow] = []
         for _, group in groupby(windows, lambda window: window.segment):
             shot = list(group)
             captions += self._judge_shot(shot, [Description.load(paths[window]) for window in shot])

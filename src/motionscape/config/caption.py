@@ -3,7 +3,7 @@
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from motionscape.config.section import ModelName, Section
 
@@ -16,7 +16,7 @@ class CaptionSettings(Section):
     """False skips the stage and leaves its columns null."""
     backend: Literal["local", "openai"] = "local"
     """`local` runs a model in the job. `openai` sends frames to OpenAI, or to the service at `base_url`."""
-    model: ModelName | None = None
+    model: str | None = None
     """`local`: a Hugging Face name or a folder, by default SmolVLM2-500M-Video-Instruct. `openai`: the service's name
     for a model, by default gpt-5.4-mini."""
     validity: str | None = Field(DRONE_FLIGHT, pattern=r"\S")
@@ -61,6 +61,12 @@ class CaptionSettings(Section):
     @property
     def model_name(self) -> str:
         return self.model or DEFAULT_MODELS[self.backend]
+
+    @field_validator("model")
+    @classmethod
+    def _may_be_a_folder(cls, name: str | None, info: ValidationInfo) -> str | None:
+        # A service's name for a model stays as typed, even if a folder here has that name.
+        return TypeAdapter(ModelName).validate_python(name) if name and info.data.get("backend") == "local" else name
 
     @field_validator("validity")
     @classmethod
