@@ -29,6 +29,7 @@ include: "rules/clips.smk"
 include: "rules/dataset.smk"
 include: "rules/release.smk"
 include: "rules/exports.smk"
+include: "rules/report.smk"
 include: "rules/experiments.smk"
 
 
@@ -45,6 +46,7 @@ rule all:
     input:
         rules.dataset.output,
         rules.exports.input,
+        rules.report.output,
     default_target: True
 
 
@@ -54,6 +56,7 @@ onstart:
 
 
 onsuccess:
+    link_experiments(LAYOUT)
     print_summary(LAYOUT)
 
 

@@ -2,11 +2,14 @@
 
 import argparse
 import json
+import logging
 import os
 import sys
+from pathlib import Path
 
 from motionscape import __version__
 from motionscape.errors import RunError
+from motionscape.progress import console
 from motionscape.run.workflow import workflow_folder
 
 
@@ -14,6 +17,8 @@ def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     split = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
     arguments = _parser().parse_args(argv[:split], argparse.Namespace(snakemake=argv[split + 1 :]))
+    logging.basicConfig(format="%(message)s")
+    console.setLevel(logging.INFO)
     try:
         return arguments.command(arguments)
     except RunError as error:
@@ -38,7 +43,40 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-o", "--output", metavar="DIR", help="where the results go (default: results)")
     run.add_argument("--preset", choices=["paper"], help="start from the paper's own models and settings")
     run.set_defaults(command=_run)
+
+    rebuild = commands.add_parser("rebuild", help="make a dataset from a release and its source videos")
+    rebuild.add_argument("release", type=Path, metavar="RELEASE", help="the release's folder")
+    rebuild.add_argument("-o", "--output", type=Path, default=Path("rebuilt"), metavar="DIR", help="default: rebuilt")
+    rebuild.add_argument(
+        "--sources", type=Path, action="append", default=[], metavar="FOLDER", help="look here first; may be repeated"
+    )
+    rebuild.add_argument("--offline", action="store_true", help="download nothing")
+    rebuild.add_argument("--downloads", type=Path, metavar="DIR", help="where to keep downloads (default: your cache)")
+    rebuild.add_argument("--cookies", type=Path, metavar="FILE", help="for sites that want a login")
+    jobs = min(os.cpu_count() or 1, 8)
+    rebuild.add_argument("-j", "--jobs", type=int, default=jobs, metavar="N", help="videos to work on at once")
+    rebuild.set_defaults(command=_rebuild)
+
+    verify = commands.add_parser("verify", help="check a dataset or a release")
+    verify.add_argument("dataset", type=Path, metavar="DATASET", help="a dataset, a release or a run's output folder")
+    verify.set_defaults(command=_verify)
     return parser
+
+
+def _rebuild(arguments: argparse.Namespace) -> int:
+    from motionscape.config.machines import DownloadSettings
+    from motionscape.release.rebuild import rebuild
+
+    downloads = None if arguments.offline else DownloadSettings(folder=arguments.downloads, cookies=arguments.cookies)
+    print(result := rebuild(arguments.release, arguments.output, arguments.sources, downloads, max(arguments.jobs, 1)))
+    return int(bool(result.missing))
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    from motionscape.release.verify import verify
+
+    print(result := verify(arguments.dataset))
+    return int(bool(result.problems))
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -51,7 +89,7 @@ def snakemake_command(videos: list[str], output: str | None, preset: str | None,
     folder, extra = workflow_folder(), list(extra)
     for at, argument in enumerate(extra):
         is_ours = argument == "--profile=slurm" or (argument == "slurm" and extra[at - 1 : at] == ["--profile"])
-        if is_ours and not os.path.isdir("slurm"):  # noqa: PTH112
+        if is_ours and not Path("slurm").is_dir():
             extra[at] = argument.replace("slurm", str(folder / "slurm"))
     # As JSON, so that Snakemake reads no name as YAML of its own.
     values = {"videos": videos, "output": output}

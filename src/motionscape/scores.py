@@ -37,3 +37,4 @@ class ShotScores(ArrayRecord):
     contrast: Array  # its standard deviation
     detail: Array  # mean strength of fine texture
     change: Array  # mean absolute difference from the frame before
+    straightness: Array  # 1 for a mix of the frames before and after; 0.7 if the two changes are unrelated

@@ -27,6 +27,7 @@ def segment(count, cuts=(), unwanted=(), damaged=(), noise=0.0, steps=None, exce
         9 - 9 * stray[4] ** 0.1,
         np.ones(count),
         1 + 40.0 * mask(cuts),
+        np.zeros(count),
     )
     sampled = np.arange(0, count, 6)
     relevance = RelevanceScores(

@@ -69,5 +69,5 @@ def test_real_cuts_are_found_and_flares_and_rolls_are_not_cuts(name, cuts, test_
 def test_a_single_frame_that_mixes_two_shots_belongs_to_neither(share):
     images = list(numbered.pictures(60, cuts=[30]))
     images[30] = cv2.addWeighted(numbered.picture(30), share, images[30], 1 - share, 0)
-    starts, blended = find_edits(score_frames(images, 30, choose_compute()), 30, 0.5)
+    _, blended = find_edits(score_frames(images, 30, choose_compute()), 30, 0.5)
     assert blended[30] and not blended[:25].any() and not blended[36:].any()

@@ -76,7 +76,7 @@ class Workflow:
 def jobs(printed):
     """Such as {"shots:a", "dataset"}, for a video called a.mp4. Rules that only gather others are left out."""
     names = {f"{rule.removesuffix('_video')}:{video}" if video else rule for rule, video in JOB.findall(printed)}
-    return names - {"all", "export_withdraw"}
+    return names - {"all"}
 
 
 def chain(stages, *videos):

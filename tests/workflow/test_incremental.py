@@ -9,7 +9,7 @@ from support.workflow import LIGHT, Workflow, chain, jobs
 
 from motionscape.run.workflow import workflow_folder
 
-AGGREGATES = {"dataset"}
+AGGREGATES = {"dataset", "report"}
 EVERY_STAGE = "ingest shots segments flow spans clips"
 PARTS = "Snakefile config.yaml envs profiles rules scripts src".split()  # noqa: SIM905
 

@@ -52,7 +52,7 @@ def test_a_sheet_of_urls_with_a_removed_video_and_a_failing_one(tmp_path):
         printed = workflow.run(fails=True)
         assert f"{busy}: download failed" in printed and "download.log" in printed and f'exclude=["{busy}"]' in printed
         workflow.config["exclude"] = [busy]
-        assert jobs(workflow.run()) == {"dataset"}
+        assert jobs(workflow.run()) == {"dataset", "report"}
 
         columns = "source", "url", "start_frame", "end_frame", "pilot", "sheet_weather"
         assert [[clip[name] for name in columns] for clip in workflow.clips] == [
@@ -73,7 +73,7 @@ def test_a_sheet_of_urls_with_a_removed_video_and_a_failing_one(tmp_path):
         pages["/gone.mp4"] = video
         assert workflow.plan() == set()
         ran = jobs(workflow.run(download=download | {"retry_unavailable": True}))
-        assert ran == chain("download ingest shots segments spans clips", "gone") | {"dataset"}
+        assert ran == chain("download ingest shots segments spans clips", "gone") | {"dataset", "report"}
         assert workflow.clips[0]["source"] == gone and workflow.plan() == set()
 
 

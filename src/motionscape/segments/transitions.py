@@ -11,6 +11,7 @@ from motionscape.timeline import Span, runs
 LONGEST_HARD_CUT_S = 0.11  # the many-hot head flags a frame or two beside some cuts
 # A transition found at the threshold reaches as far as these lower ones, and then a margin that grows with it.
 TRANSITION_TAIL, SLOW_TRANSITION_TAIL, MARGIN_S = 0.1, 0.2, 0.1
+MIXED_STRAIGHTNESS = 0.88
 SLOW_ECHO_S = 0.3  # sped up, a hard cut spreads this far
 LONGEST_FADE_S = 4.0
 DISSOLVE_LENGTHS_S = np.geomspace(0.2, 3, 20)
@@ -22,9 +23,8 @@ def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array,
     count = len(scores.cut)
     starts, blended, gradual = np.zeros(count + 1, bool), np.zeros(count, bool), np.zeros(count, bool)
     for run in runs(np.maximum(scores.cut, scores.transition) > threshold):
-        if jumps := _jumps(scores, run, fps, threshold):
-            starts[[jumps[0], jumps[-1]]] = True
-            blended[jumps[0] : jumps[-1]] = True
+        if (cut := _hard_cut(scores, run, fps, threshold)) is not None:
+            starts[[cut.start_frame, cut.end_frame]] = blended[cut.rows] = True
         elif len(run) > 1 and (scores.cut[run.rows].max() > threshold or len(run) > LONGEST_HARD_CUT_S * fps):
             gradual[run.rows] = True
     starts = starts[:count]
@@ -46,21 +46,22 @@ def between(starts: Array) -> list[Span]:
     return [Span(start, end) for start, end in pairwise(edges)]
 
 
-def _jumps(scores: ShotScores, run: Span, fps: float, threshold: float) -> list[int]:
-    """If these flagged frames are a hard cut, the first frame after it; two, if a frame between mixes both shots."""
-    if len(run) > max(2, LONGEST_HARD_CUT_S * fps) or scores.cut[run.rows].max() <= threshold:
-        return []
-    after = run.start_frame + int(scores.cut[run.rows].argmax()) + 1
-    if after == len(scores.change):
-        return []
-    near = range(max(after - 2, 1), min(after + 3, len(scores.change)))
-    sides = scores.change[max(after - 7, 1) : after - 1], scores.change[after + 2 : after + 8]
+def _hard_cut(scores: ShotScores, run: Span, fps: float, threshold: float) -> Span | None:
+    """If these flagged frames are a hard cut, the frames between its two shots: none, unless some mix both."""
+    change, count = scores.change, len(scores.change)
+    start = end = run.start_frame + int(scores.cut[run.rows].argmax()) + 1
+    if len(run) > max(2, LONGEST_HARD_CUT_S * fps) or scores.cut[start - 1] <= threshold or start == count:
+        return None
+    sides = change[max(start - 7, 1) : start - 1], change[start + 2 : start + 8]
     usual = max((np.percentile(side, 70) for side in sides if len(side)), default=0)
-    least = max(2 * usual, 0.3 * scores.change[near].max())
-    large = [frame for frame in near if scores.change[frame] > least and scores.transition[frame - 1] > TRANSITION_TAIL]
-    if large or len(run) == 1:
-        return large or [after]
-    return [run.start_frame + 1, min(run.end_frame, len(scores.change))]
+    if len(run) > 1 and change[start] < 2 * usual:  # amid fast motion, the pixels can't say which frame it is
+        return Span(run.start_frame + 1, min(run.end_frame, count))
+    least = max(2 * usual, 0.1 * change[start])
+    while scores.straightness[start - 1] > MIXED_STRAIGHTNESS and change[start - 1] > least:
+        start -= 1
+    while scores.straightness[end] > MIXED_STRAIGHTNESS and change[end + 1] > least:
+        end += 1
+    return Span(start, end)
 
 
 def _fades(scores: ShotScores, shot: Span, fps: float) -> Array:

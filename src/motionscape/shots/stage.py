@@ -1,6 +1,7 @@
 """Scores every frame of a video for cuts and transitions."""
 
 from array import array
+from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -25,7 +26,7 @@ WHOLE_MULTIPLE_SIZE = (384, 216)  # of the thumbnail: averaging whole blocks is 
 def score_shots(proxy: Proxy, compute: Compute, store: Store) -> ShotScores:
     whole = proxy.timeline.whole
     if not whole:
-        return ShotScores(*np.zeros((7, 0)))
+        return ShotScores(*np.zeros((8, 0)))
 
     def write(path: Path) -> None:
         images = progress(proxy.rgb(whole.frames, proxy.picture_area(whole)), len(whole), "frames")
@@ -39,22 +40,19 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
     stride = max(1, round(fps / NATIVE_FPS))
     network = load_network(compute)
     native, sped_up = (WindowedPrediction(network, compute.device) for _ in range(2))
-    measures, thumbnail = array("f"), None
+    measures, recent = array("f"), deque[Image](maxlen=3)
     for number, image in enumerate(images):
-        small = cv2.resize(image, WHOLE_MULTIPLE_SIZE)
-        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        texture = cv2.Laplacian(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
-        before, thumbnail = thumbnail, cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
-        mean, deviation = cv2.meanStdDev(cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY))
-        jump = 0.0 if before is None else cv2.norm(before, thumbnail, cv2.NORM_L1) / thumbnail.size
-        measures.extend((mean.item(), deviation.item(), cv2.norm(texture, cv2.NORM_L1) / texture.size, jump))
+        small = cv2.resize(cv2.resize(image, WHOLE_MULTIPLE_SIZE), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        thumbnail = cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        recent.extend([thumbnail] * (1 if recent else 3))
+        measures.extend(_measures(small, *recent))
         if number % stride == 0:
             native.add(thumbnail)
         if number % (stride * SLOW_STRIDE) == 0:
             sped_up.add(thumbnail)
     if number % stride:
         native.add(thumbnail)  # or a cut in the last few frames would go unseen
-    brightness, contrast, detail, change = np.array(measures).reshape(-1, 4).T
+    brightness, contrast, detail, change, straightness_before = np.array(measures).reshape(-1, 5).T
     cut, transition = native.finish()
     return ShotScores(
         _at_largest_change(cut, change, stride),
@@ -64,6 +62,19 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
         contrast,
         detail,
         change,
+        np.append(straightness_before[1:], 0),
+    )
+
+
+def _measures(small: Image, before_last: Image, last: Image, thumbnail: Image) -> tuple[float, ...]:
+    brightness, contrast = cv2.meanStdDev(cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY))
+    texture = cv2.Laplacian(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
+    return (
+        brightness.item(),
+        contrast.item(),
+        cv2.norm(texture, cv2.NORM_L1) / texture.size,
+        cv2.norm(last, thumbnail, cv2.NORM_L1) / thumbnail.size,
+        cv2.norm(before_last, thumbnail) / (cv2.norm(before_last, last) + cv2.norm(last, thumbnail) + 1),
     )
 
 
