@@ -93,8 +93,7 @@ OTHER_FOOTAGE = (
 )
 ABOUT_FLIGHT = re.compile(r"\b(?:drones?|aerial|fpv|uavs?|flights?|flying)\b", re.IGNORECASE)
 FLIGHT_LOG_ODDS = -1.0  # relevance has dropped the plain cases, so a doubtful window gets the benefit
-OWN_WORDS_LOG_ODDS = -3.0  # the user's one sentence stands against all those above, some of which are true too
-SAME_MEANING_COSINE = 0.82  # but not against those that say much the same
+OWN_WORDS_LOG_ODDS = -3.5  # the user's one sentence stands against all those above, some of which are true too
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ def make_judge(embed_texts: Callable[[list[str]], Array], validity: str) -> Judg
         # No one sentence matches fog, a blurred dive and a city from above, so any flight counts.
         return Judge(weathers, lights, kinds[: len(FLIGHTS)], kinds[len(FLIGHTS) :], np.array(FLIGHT_LOG_ODDS))
     own = _unit(embed_texts([validity, f"a photo of {validity}.", f"a frame from a video of {validity}."]).mean(axis=0))
-    return Judge(weathers, lights, own[None], kinds[kinds @ own < SAME_MEANING_COSINE], np.array(OWN_WORDS_LOG_ODDS))
+    return Judge(weathers, lights, own[None], kinds, np.array(OWN_WORDS_LOG_ODDS))
 
 
 def _unit(vector: Array) -> Array:
