@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support.datasets import dot_errors
+from support.datasets import dot_errors, hugging_face
 
 from motionscape.api import open_dataset
 from motionscape.cameras import Lens, invert, transform
@@ -132,7 +132,7 @@ def test_hugging_face_reads_the_shards(run, tmp_path):
     settings = ExportSettings(**SHAPES["reshaped"], shard_megabytes=0.05)
     export(open_dataset(run.root), "webdataset", settings, run, Store(run.store))
     assert len(list(run.exports.glob("webdataset/train/*.tar"))) > 1
-    loaded = datasets.load_dataset(str(run.exports / "webdataset"), cache_dir=str(tmp_path))
+    loaded = hugging_face(run.exports / "webdataset", cache_dir=str(tmp_path))
     samples = list(loaded["train"].cast_column("mp4", datasets.Video(decode=False)))
     assert len(samples) == 6
     assert np.shape(samples[5]["npz"]["cam_to_world"]) == (12, 4, 4)

@@ -130,3 +130,15 @@ def dot_errors(image, pixels):
             middle = (weight * grid[near]).sum(axis=(0, 1)) / weight.sum() if weight.any() else np.inf
             errors.append(np.linalg.norm(middle - pixel))
     return errors
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def hugging_face(*arguments, **options):
+    """`datasets.load_dataset`, kept from reporting the use to its makers."""
+    import datasets
+
+    with patch.multiple(datasets.config, HF_HUB_OFFLINE=True, HF_UPDATE_DOWNLOAD_COUNTS=False):
+        return datasets.load_dataset(*map(str, arguments), **options)

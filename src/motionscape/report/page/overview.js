@@ -53,7 +53,7 @@ function histogram(name, unit, why) {
     const isLast = bin === counts.length - 1;
     const title = `${isLast ? `${min} or more` : `${min} to ${max}`} ${unit}: ${plural(count, "clip")}`;
     return el("a", { title, href: address("clips", { measure: name, min, max: isLast ? "" : max }) },
-      el("i", { style: { height: count ? `max(2px, ${(100 * count) / tallest}%)` : 0 } }), bin % 4 === 0 && el("span", {}, min));
+      el("i", { style: { height: count ? `max(2px, ${(100 * count) / tallest}%)` : 0 } }), bin % (counts.length > 14 ? 4 : 2) === 0 && el("span", {}, min));
   }));
 }
 
@@ -83,6 +83,13 @@ function exportsTable() {
       rows.map((row) => el("tr", {}, row.map((text) => el("td", {}, text))))));
 }
 
+function highlights() {
+  const count = Math.min(CLIP_COUNT, 6);
+  const clips = Array.from({ length: count }, (_, place) => Math.floor(((place + 0.5) * CLIP_COUNT) / count));
+  const link = (clip) => address("clips", { source: CLIP_COUNT > 48 && cell("source", clip), open: cell("clip_id", clip) });
+  return count > 0 && el("div.full.highlights", {}, clips.map((clip) => el("a", { href: link(clip), title: cell("caption", clip) ?? cell("source", clip) }, clipTile(clip))));
+}
+
 function showOverview(view) {
   if (view.hasChildNodes()) return;
   const { kept_s: kept, dropped_s: dropped, unreadable } = DATA.tally;
@@ -95,6 +102,7 @@ function showOverview(view) {
     stat(duration(kept), `kept, ${percent(kept, total)} of the footage`, "#clips"),
     stat(whole(CLIP_COUNT), CLIP_COUNT === 1 ? "clip" : `clips, ${duration(kept / (CLIP_COUNT || 1))} on average`, "#clips"),
     stat(DATA.columns.best_copy.values[0] === null ? "–" : whole(repeats), "lesser copies of another clip", address("clips", { copies: "grouped", sort: "duplicate_group" })),
+    highlights(),
     panel(".full.funnel", "Where the footage went", "Every frame is in one clip or was dropped for one reason. Choose a reason to see those spans.", funnel(total)),
     panel("", "Resolution", "", distribution("resolution")),
     panel("", "Weather", "", distribution("weather", "Captions were off.")),

@@ -6,6 +6,20 @@ function unpacked(text, Kind) {
   return new Kind(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
 }
 
+// A canvas maps pictures only onto parallelograms, so each half of the quadrilateral gets its own.
+function paint(pen, { video, crop }, [topLeft, topRight, bottomRight, bottomLeft]) {
+  for (const [corner, beside, across, sign] of [[topLeft, topRight, bottomLeft, 1], [bottomRight, bottomLeft, topRight, -1]]) {
+    pen.save();
+    pen.beginPath();
+    for (const [x, y] of [corner, beside, across]) pen.lineTo(x, y);
+    pen.clip();
+    const edges = [beside, across].flatMap(([x, y]) => [sign * (x - corner[0]), sign * (y - corner[1])]);
+    pen.transform(...edges, corner[0], corner[1]);
+    pen.drawImage(video, ...crop, Math.min(sign, 0), Math.min(sign, 0), 1, 1);
+    pen.restore();
+  }
+}
+
 class Scene {
   constructor(canvas, data) {
     const rowsOf = (values, length) => Array.from({ length: values.length / length }, (_, row) => [...values.subarray(row * length, (row + 1) * length)]);
@@ -42,7 +56,7 @@ class Scene {
     this.centre = box.map(([least, most]) => (least + most) / 2);
     this.radius = Math.max(Math.hypot(...box.map(([least, most]) => most - least)) / 2, 0.3);
     this.floor = box[1][1] + (this.points.length ? 0 : this.radius / 2);
-    Object.assign(this, { yaw: 0.75, pitch: 0.42, zoom: 1 });
+    Object.assign(this, { yaw: 0.5, pitch: 0.45, zoom: 1 });
   }
 
   projector() {
@@ -64,10 +78,11 @@ class Scene {
     return { camera: this.cameras[next - 1].map((value, at) => value + share * (this.cameras[next][at] - value)), passed: next };
   }
 
-  draw(frame) {
+  // `picture` is what the camera sees: a video that is ready, and the part of it to show.
+  draw(frame, picture) {
     const { canvas } = this, pixel = devicePixelRatio;
     const size = [canvas.clientWidth, canvas.clientHeight].map((length) => Math.round(length * pixel));
-    const state = String([frame, this.yaw, this.pitch, this.zoom, size]);
+    const state = String([frame, Boolean(picture), this.yaw, this.pitch, this.zoom, size]);
     if (state === this.drawn) return;
     this.drawn = state;
     [canvas.width, canvas.height] = size;
@@ -84,10 +99,12 @@ class Scene {
       trace([[x + offset, this.floor, z - reach], [x + offset, this.floor, z + reach]], "#ffffff10", 1);
       trace([[x - reach, this.floor, z + offset], [x + reach, this.floor, z + offset]], "#ffffff10", 1);
     }
+    const dot = clamp(55 / Math.sqrt(this.points.length), 1.4, 2.6) * this.zoom ** 0.4;
     this.points.forEach((point, at) => {
-      const [left, top, nearness] = project(point), side = clamp(2.6 * nearness * this.zoom ** 0.4, 1.2, 6) * pixel;
-      pen.fillStyle = this.colours[at];
-      pen.fillRect(left - side / 2, top - side / 2, side, side);
+      const [left, top, nearness] = project(point);
+      pen.beginPath();
+      pen.arc(left, top, Math.min(dot * nearness, 5) * pixel, 0, 2 * Math.PI);
+      Object.assign(pen, { fillStyle: this.colours[at] }).fill();
     });
 
     const { camera, passed } = this.cameraAt(frame), length = (0.2 * this.radius) / this.zoom ** 0.7;
@@ -98,10 +115,9 @@ class Scene {
     trace([place, [place[0], this.floor, place[2]]], "#ffffff30", 1);
     trace(this.path, "#4fe0b566", 2);
     trace([...this.path.slice(0, passed), place], "#4fe0b5", 3);
+    if (picture) paint(pen, picture, corners.map(project));
     trace(corners, "#ffd27a", 1.5);
-    Object.assign(pen, { fillStyle: "#ffd27a2e" }).fill();
     for (const corner of corners.slice(1)) trace([place, corner], "#ffd27ab0", 1.2);
-    trace(corners.slice(0, 2), "#fff", 2.5); // the picture's top edge
     canvas.dataset.frame = frame;
     canvas.dataset.place = place;
   }

@@ -46,7 +46,7 @@ function flowCurve(pairs, frames) {
 
 function clipFacts(clip) {
   const source = cell("source", clip), group = cell("duplicate_group", clip);
-  const chips = Object.keys(FACETS).flatMap((facet) => FACETS[facet](clip).filter(Boolean).map((word) => el("a.chip", { href: address("clips", { [facet]: word }) }, word)));
+  const chips = ["weather", "environment", "motion", "split"].flatMap((facet) => FACETS[facet](clip).filter(Boolean).map((word) => el("a.chip", { href: address("clips", { [facet]: word }) }, word)));
   const measure = (name, label, unit = "") => el("div", { title: DATA.meanings[name] }, el("dt", {}, label), el("dd", {}, figure(cell(name, clip)), el("small", {}, unit)));
   const known = (name) => cell(name, clip) !== null && name !== "caption";
   return el("div.facts", {},
@@ -63,6 +63,7 @@ function clipFacts(clip) {
 function viewer(clip, onclose) {
   const frames = cell("frames", clip), fps = cell("fps", clip), file = cell("file_name", clip);
   const screen = el("div.screen"), canvas = el("canvas"), hint = el("span.hint"), now = el("span.hint.now");
+  const crop = ["x", "y", "width", "height"].map((name) => cell(`crop_${name}`, clip));
   let player, scene, labels = [];
   const withoutVideo = (why) => {
     player = new Slideshow(clip);
@@ -94,7 +95,7 @@ function viewer(clip, onclose) {
   const follow = () => {
     if (!node.isConnected) return;
     const frame = clamp(Math.floor(player.currentTime * fps + 1e-3), 0, frames - 1), seconds = frame / fps;
-    scene?.draw(frame);
+    scene?.draw(frame, player.readyState >= 2 && { video: player, crop });
     seek.value = frame;
     play.classList.toggle("paused", player.paused);
     time.textContent = `${clock(seconds)} / ${clock(frames / fps)}`;
