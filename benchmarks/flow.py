@@ -31,7 +31,7 @@ from motionscape.timeline import Span
 
 FISHEYE = Lens.from_fov((640, 360), 140, "opencv_fisheye")
 FLIGHTS: dict[str, dict[str, Any]] = {
-    "creeping forward": {"motion": Motion(speed=5)},
+    "creeping forward": {"motion": Motion(speed=3.4)},
     "slow pan": {"motion": Motion(speed=0, yaw_dps=1.5)},
     "slow, looking down": {"motion": Motion(speed=5), "tilt_deg": 90, "altitude_m": 100},
     "forward": {"motion": Motion(speed=20)},
