@@ -5,7 +5,7 @@ unexport VIDEOS OUTPUT
 run: export RUN_VIDEOS := $(value VIDEOS)
 run: export RUN_OUTPUT := $(value OUTPUT)
 
-.PHONY: run install test test-slow test-cluster lint docs
+.PHONY: run install test test-slow test-cluster conda-envs lint docs
 
 ## make run [VIDEOS=file, folder, URL or sheet] [OUTPUT=folder] [ARGS="for Snakemake"]
 run: .venv/.installed
@@ -22,12 +22,16 @@ test-slow: .venv/.installed-dev
 test-cluster: .venv/.installed-dev
 	$(BIN)/pytest -m cluster
 
+conda-envs: .venv/.installed
+	$(BIN)/snakemake all continuation --profile slurm --conda-create-envs-only --config output=.snakemake/scratch \
+		'flow={backend: ptlflow}' 'experiments={continuation: {generators: cosmos}}'
+
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
-	$(BIN)/snakemake --lint --config output=.snakemake/lint
+	$(BIN)/snakemake --lint --config output=.snakemake/scratch
 
 docs: .venv/.installed-dev
 	$(BIN)/python -m motionscape.reference docs

@@ -133,7 +133,9 @@ def needs(mem_mb=1000, minutes=0.0, mem_mb_per_megapixel=0, mem_mb_per_kiloframe
     cluster = SETTINGS.cluster
 
     def gpu(wildcards):
-        on_cluster = workflow.non_local_exec or workflow.remote_exec
+        # In a dry run, `use_threads` is the one trace left of a remote executor.
+        on_cluster = workflow.remote_exec or workflow.non_local_exec
+        on_cluster |= workflow.dryrun and workflow.execution_settings.use_threads
         return int(SETTINGS.device == "cuda" or (SETTINGS.device == "auto" and on_cluster))
 
     def memory(wildcards, attempt):

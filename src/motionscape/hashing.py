@@ -27,12 +27,16 @@ def digest(*values: object) -> str:
 @functools.cache
 def code_hash(file: str | Path) -> str:
     """Of a Python file and all the library code that it imports, however indirectly."""
-    seen, waiting = set(), [Path(file)]
+    return digest(sorted(_read(path)[0] for path in imported_files(Path(file))))
+
+
+def imported_files(file: Path) -> set[Path]:
+    seen, waiting = set(), [file]
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
             waiting += _read(path)[1]
-    return digest(sorted(_read(path)[0] for path in seen))
+    return seen
 
 
 @functools.cache

@@ -67,7 +67,7 @@ def test_real_cuts_are_found_and_flares_and_rolls_are_not_cuts(name, cuts, test_
 
 @pytest.mark.parametrize("share", [0.3, 0.5, 0.7])
 def test_a_single_frame_that_mixes_two_shots_belongs_to_neither(share):
-    images = list(numbered.pictures(60, cuts=[30]))
-    images[30] = cv2.addWeighted(numbered.picture(30), share, images[30], 1 - share, 0)
+    first, second = (list(Flight(seed=seed, size=(128, 72), seconds=1, tilt_deg=seed).frames()) for seed in (20, 60))
+    images = [*first, cv2.addWeighted(first[-1], share, second[0], 1 - share, 0), *second]
     _, blended = find_edits(score_frames(images, 30, choose_compute()), 30, 0.5)
     assert blended[30] and not blended[:25].any() and not blended[36:].any()

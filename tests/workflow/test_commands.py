@@ -1,0 +1,85 @@
+"""The ways to start the workflow, and to look at it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pyarrow.parquet as pq
+import pytest
+from support import numbered
+from support.workflow import Workflow, jobs
+
+from motionscape.cli import snakemake_command
+from motionscape.run.workflow import workflow_folder
+
+OFF = [f"{stage}={{enabled: false}}" for stage in ("relevance", "caption", "pose", "flow")]
+DIAGRAM = "download ingest relevance shots segments captions trajectories flow spans clips dataset report exports"
+
+
+def run(*command, **options):
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+    assert result.returncode == 0, result.stdout[-4000:]
+    return result.stdout
+
+
+def test_our_settings_join_the_users_instead_of_replacing_them():
+    command = snakemake_command(
+        ["a: b.mp4"], None, "paper", ["-C", "device=cpu", "--configfile=mine.yaml", "--", "shots"]
+    )
+    paper = str(workflow_folder() / "presets" / "paper.yaml")
+    assert command[-8:] == [
+        "-C",
+        'videos=["a: b.mp4"]',
+        "device=cpu",
+        "--configfile",
+        paper,
+        "mine.yaml",
+        "--",
+        "shots",
+    ]
+
+
+def test_make_passes_any_name_whole(tmp_path):
+    video = tmp_path / 'it\'s $HOME "1", 2%.mp4'
+    video.touch()
+    arguments = [f"VIDEOS={video}", f"OUTPUT={tmp_path / 'out put'}", "ARGS=--dry-run"]
+    printed = run("make", "--old-file=.venv/.installed", "run", *arguments, cwd=workflow_folder())
+    assert "ingest:it_s_HOME_1_2" in jobs(printed)
+
+
+def test_every_stage_is_a_target_and_the_whole_graph_is_known_without_opening_a_video(tmp_path):
+    os.mkfifo(tmp_path / "a.mp4")  # whoever opened this would wait for ever
+    workflow = Workflow(tmp_path / "results", [tmp_path / "a.mp4", "http://127.0.0.1:1/b.mp4"], {})
+    assert set(workflow.run("--list-target-rules").split()) >= {*DIAGRAM.split(), "experiments", "weights", "tidy"}
+    for option in "--dag", "--rulegraph":
+        graph = workflow.run(option, "dot")
+        assert all(f'"{stage}' in graph for stage in DIAGRAM.split()[:-1])
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_runs_anywhere(source, tmp_path):
+    checkout, pip = tmp_path / "checkout", [sys.executable, "-m", "pip", "--quiet"]
+    shutil.copytree(workflow_folder(), checkout, ignore=shutil.ignore_patterns(".*", "results", "__pycache__"))
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    if source == "git":
+        for command in "init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test":
+            run("git", *command.split(), cwd=checkout)
+    run(*pip, "wheel", *offline, "-w", tmp_path, checkout if source == "wheel" else f"git+{checkout.as_uri()}")
+    venv.create(tmp_path / "env", symlinks=True)
+    run(*pip, "--python", tmp_path / "env/bin/python", "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
+    shutil.rmtree(checkout)
+    # The dependencies are borrowed. Their folder's own .pth files, which point at the checkout, are not read.
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    numbered.write(tmp_path / "a.mp4", numbered.pictures(70))
+    command = [tmp_path / "env/bin/motionscape", "run", "a.mp4", "--output", "out", "--"]
+    planned = run(*command, "--profile", "slurm", "--dry-run", "--sdm", "env-modules", cwd=tmp_path)
+    assert "gpu=1" in planned and str(tmp_path / "env") in planned
+    if source == "wheel":
+        assert "Kept 1 clip" in run(*command, "--config", *OFF, cwd=tmp_path)
+        assert pq.read_table(tmp_path / "out/dataset/metadata.parquet")["end_frame"].to_pylist() == [70]
+        run(*command, "--report", tmp_path / "snakemake.html", "--config", *OFF, cwd=tmp_path)
+        assert "shots_video" in (tmp_path / "snakemake.html").read_text()
