@@ -2,23 +2,15 @@ from motionscape.experiments.files import ExperimentFiles, stamp
 
 EXPERIMENTS = ExperimentFiles(LAYOUT)
 CONTINUATION = SETTINGS.experiments.continuation
-OTHER_DATASETS = {digest(name): name for name in SETTINGS.experiments.flow_statistics.datasets}
+DATASET_SETTINGS = SETTINGS.experiments.flow_statistics.datasets
+OTHER_DATASETS = {digest(name): name for name in DATASET_SETTINGS}
 COSMOS_JOBS = CONTINUATION.cosmos.jobs if "cosmos" in CONTINUATION.generators else 0
 CASE_SETTINGS = "split sample observed_frames future_frames size neutral_prompt".split()
 
-
-def lasting(minutes, **kind):
-    """Resources for a job whose length is not known beforehand. A retry carries on from the store."""
-    return needs(**kind) | {"runtime": lambda wildcards, attempt: min(minutes * attempt, SETTINGS.cluster.max_minutes)}
-
-
-def other_dataset(wildcards):
-    name = OTHER_DATASETS[wildcards.dataset]
-    return json.dumps({"name": name, "stamp": stamp(SETTINGS.experiments.flow_statistics.datasets[name].path)})
-
-
-def output_folders(wildcards):
-    return json.dumps({"stamps": [stamp(folder.path) for folder in CONTINUATION.folders.values()]})
+# Resources for a job whose length is not known beforehand. A retry carries on from the store.
+lasting = lambda minutes, **kind: needs(**kind) | {
+    "runtime": lambda wildcards, attempt: min(minutes * attempt, SETTINGS.cluster.max_minutes)
+}
 
 
 rule experiments:
@@ -40,7 +32,8 @@ rule flow_of_other_dataset:
         **lasting(240, mem_mb=FLOW_MEM_MB + 1000, model=FLOW_IS_LEARNED),
     params:
         job("flow_of_other_dataset", *FLOW_SETTINGS, "ingest", "experiments.seed", "experiments.flow_statistics"),
-        other_dataset,
+        lambda wildcards: json.dumps({"name": OTHER_DATASETS[wildcards.dataset]}),
+        lambda wildcards: json.dumps({"stamp": stamp(DATASET_SETTINGS[OTHER_DATASETS[wildcards.dataset]].path)}),
     shell:
         RUN
 
@@ -155,6 +148,6 @@ rule continuation:
         **lasting(180, mem_mb=4000, model=True),
     params:
         job("continuation", "device", "experiments.continuation"),
-        output_folders,
+        lambda wildcards: json.dumps({"stamps": [stamp(folder.path) for folder in CONTINUATION.folders.values()]}),
     shell:
         RUN
