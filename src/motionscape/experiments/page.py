@@ -25,7 +25,6 @@ th, td { padding: .35em .7em; text-align: left; border-bottom: 1px solid #dde2e8
 .videos { display: flex; flex-wrap: wrap; gap: 1em } figure { margin: 0; flex: 1 1 {{ page.video_width }}px }
 video { width: 100% } figcaption, .files { color: #5c6776; font-size: 13px }
 </style>
-<p><a href="../../report/index.html">The dataset's report</a></p>
 <h1>{{ page.title }}</h1>
 <p>{{ page.summary }}</p>
 <img src="plot.svg" alt="The means of the first table, with their 95% intervals">
