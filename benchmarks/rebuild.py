@@ -44,10 +44,12 @@ class Change:
     intro_s: float = 0
     outro_s: float = 0
     is_other: bool = False
+    wavers: bool = False  # every third frame is the next one, as when a rate is halved by rounded timestamps
 
     def numbers(self, frames: int, fps: float) -> list[int]:
         intro, outro = ([OTHER] * round(seconds * fps) for seconds in (self.intro_s, self.outro_s))
-        return [*intro, *([OTHER] * frames if self.is_other else range(frames)), *outro][:: self.step]
+        numbers = [*intro, *([OTHER] * frames if self.is_other else range(frames)), *outro][:: self.step]
+        return [min(n + (self.wavers and at % 3 == 0), frames - 1) for at, n in enumerate(numbers)]
 
 
 CHANGES = {
@@ -56,6 +58,7 @@ CHANGES = {
     "half the rate": Change(step=2),
     "3 s of intro": Change(intro_s=3),
     "all four, and an outro": Change(240, step=2, intro_s=3, outro_s=0.5),
+    "240p, half the rate, unevenly": Change(240, step=2, wavers=True),
     "240p, crf 30": Change(240, 30),
     "240p, crf 30, intro": Change(240, 30, intro_s=3),
     "240p, crf 30, half the rate": Change(240, 30, step=2),

@@ -57,6 +57,18 @@ def test_slow_footage_is_found_to_the_frame(locate, slow, first):
     assert (2 * match.frames + first - 90).tolist() == (5 + match.rows).tolist()
 
 
+def test_an_uneven_cadence_in_slow_footage_is_followed_or_listed(locate, slow):
+    numbers = np.array([n + (n % 10 == 4) for n in range(0, 60, 2)])
+    (match,) = locate(slow, [Span(0, 60)], [slow[n] for n in numbers], fps=15)
+    assert match == checking.UNEVEN or match.rows.tolist() == numbers[match.frames].tolist()
+
+
+def test_the_first_frames_that_ffmpeg_keeps_at_half_the_rate_are_left_out(locate, slow):
+    numbers = [0, 1, 2, *range(3, 60, 2)]
+    (match,) = locate(slow, [Span(0, 60)], [slow[n] for n in numbers], fps=15)
+    assert (match.frames[0], match.rows.tolist()) == (3, numbers[3:])
+
+
 def test_a_still_is_placed_by_time_where_the_length_is_the_same_and_otherwise_listed(locate, slow):
     still, spans = [slow[0]] * 80, [Span(20, 60)]
     (match,) = locate(still, spans, still)

@@ -65,6 +65,8 @@ COPIES = {
     "scaled down": {"size": (160, 110)},
     "halved": {"numbers": range(0, 75, 2), "fps": 15},
     "halved from the second frame": {"numbers": range(1, 75, 2), "fps": 15},
+    "halved unevenly": {"numbers": [n + (n % 3 == 0) for n in range(0, 75, 2)], "fps": 15},
+    "halved by ffmpeg -r": {"numbers": [0, 1, 2, *range(3, 75, 2)], "fps": 15},
     "intro": {"numbers": [*INTRO, *range(75)]},
     "all at once": {"numbers": [*INTRO, -1, *range(75), -1, -1][::2], "fps": 15, "size": (192, 132)},
     "30 to 25": {"numbers": [round(n * 1.2) for n in range(62)], "fps": 25},

@@ -1,5 +1,6 @@
 """Checks a guess frame by frame, and corrects it where the copy plainly drops or repeats a frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ UNEVEN = "the copy drops or repeats frames that are too alike to be told apart"
 
 MOST_FRAMES_LOST = 2  # at a clip's ends, or in a row
 NEARBY = 8  # frames around a break in the cadence that must each be certain
-SHIFTS = range(-MARGIN, MARGIN + 1)
+SUSPECT_RATIO, MOVING_RATIO, CERTAIN_RATIO = 1.3, 1.8, 2.3  # between a frame's sharp costs for two rows
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,22 @@ def check_picture(evidence: Evidence) -> None:
 
 def check_frames(guess: Evidence, usual_step: int, is_trusted: bool) -> Match | None:
     """None if a doubt remains. Unless the guess as a whole `is_trusted`, each frame must show which row it is."""
-    evidence = _corrected(guess)
+    # A converter that halves a rate by rounded timestamps keeps now an even frame and now an odd one.
+    may_waver = usual_step > 1 or not is_trusted
+    evidence = _corrected(guess, may_waver)
     if evidence is None or (np.diff(evidence.rows) < 0).any():
         return None
     frames, rows, length = evidence.frames, evidence.rows, len(guess.wanted)
-    is_inside = (rows >= 0) & (rows < length)
-    in_doubt = _near_breaks(evidence, rows != guess.rows) if is_trusted else True
-    costs = _costs(evidence)
-    is_certain = np.delete(costs, MARGIN, axis=0).min(axis=0) > PLAIN_RATIO * costs[MARGIN]
+    is_inside, was_moved = (rows >= 0) & (rows < length), rows != guess.rows
+    if may_waver:
+        suspects = np.count_nonzero(_better_shifts(evidence.sharp_frame_costs, SUSPECT_RATIO))
+        in_doubt = is_inside & (not is_trusted or was_moved.any() or suspects > 1 + len(rows) // 50)
+    else:
+        in_doubt = is_inside & _near_breaks(evidence, was_moved)
+    if in_doubt.any() and (in_doubt & ~_is_certain(evidence)).any():
+        return None
     parts = (slice(max(end - 2 * BLOCK, 0), end) for end in range(BLOCK, len(frames) + 2 * BLOCK, BLOCK))
-    if (in_doubt & is_inside & ~is_certain).any() or any(evidence.beats(s, 0, part) for part in parts for s in (-1, 1)):
+    if any(evidence.beats(shift, 0, part) for part in parts for shift in (-1, 1)):
         return None
     check_picture(evidence)
     rows, firsts = np.unique(rows[is_inside], return_index=True)
@@ -61,23 +68,49 @@ def check_frames(guess: Evidence, usual_step: int, is_trusted: bool) -> Match | 
     return Match(frames[is_inside][firsts], rows, "pictures")
 
 
-def _corrected(evidence: Evidence) -> Evidence | None:
-    for _ in range(3):
-        costs = _costs(evidence)
-        moves = np.where(costs[MARGIN] > PLAIN_RATIO * costs.min(axis=0), costs.argmin(axis=0) - MARGIN, 0)
+def _corrected(evidence: Evidence, may_waver: bool) -> Evidence | None:
+    for _ in range(4):
+        moves = _better_shifts(evidence.frame_costs, PLAIN_RATIO)
+        if may_waver and not moves.any():
+            moves = _better_shifts(evidence.sharp_frame_costs, MOVING_RATIO)
         if not moves.any():
             return evidence
         evidence = Evidence(evidence.wanted, evidence.thumbnails, evidence.frames, evidence.rows + moves)
     return None
 
 
+def _is_certain(evidence: Evidence) -> Array:
+    is_certain, is_sharp = (
+        _is_best(evidence.frame_costs, PLAIN_RATIO),
+        _is_best(evidence.sharp_frame_costs, CERTAIN_RATIO),
+    )
+    for part in evidence.block_parts:
+        if not is_certain[part].all() and _is_placed(evidence, part):
+            is_certain[part] |= is_sharp[part]
+    return is_certain
+
+
 def _near_breaks(evidence: Evidence, was_moved: Array) -> Array:
     """After a break, a stretch of frames is trusted only on its own evidence."""
     in_doubt = np.convolve(was_moved, np.ones(2 * NEARBY + 1))[NEARBY:-NEARBY] > 0
     for run in runs(~in_doubt) if was_moved.any() else ():
-        in_doubt[run.rows] = not all(evidence.beats(0, shift, run.rows) for shift in (-1, 1))
+        in_doubt[run.rows] = not _is_placed(evidence, run.rows)
     return in_doubt
 
 
-def _costs(evidence: Evidence) -> Array:
-    return np.nan_to_num([evidence.frame_costs(shift) for shift in SHIFTS], nan=np.inf, posinf=np.inf)
+def _is_placed(evidence: Evidence, part: slice) -> bool:
+    return all(evidence.beats(0, shift, part) for shift in (-1, 1))
+
+
+def _better_shifts(frame_costs: Callable[[int], Array], ratio: float) -> Array:
+    costs = _by_shift(frame_costs)
+    return np.where(costs[MARGIN] > ratio * costs.min(axis=0), costs.argmin(axis=0) - MARGIN, 0)
+
+
+def _is_best(frame_costs: Callable[[int], Array], ratio: float) -> Array:
+    costs = _by_shift(frame_costs)
+    return np.delete(costs, MARGIN, axis=0).min(axis=0) > ratio * costs[MARGIN]
+
+
+def _by_shift(frame_costs: Callable[[int], Array]) -> Array:
+    return np.nan_to_num([frame_costs(shift) for shift in range(-MARGIN, MARGIN + 1)], nan=np.inf, posinf=np.inf)

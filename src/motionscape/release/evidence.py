@@ -5,6 +5,7 @@ One guess beats another only by a margin that such a lag does not produce.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ LAGGING_ERROR = 0.6  # squared, over that between neighbouring frames
 LEAST_FLICKER_SHARE = 0.2  # of the difference in flicker between two guesses, that the copy must show
 MOST_MISFIT, MOST_FRAME_MISFIT = 0.3, 0.6  # error over the picture's contrast
 MOST_DISPLACEMENT = 0.0015  # of the picture's width
+FEWEST_FOR_MEDIAN = 4
 ALL = slice(None)
 
 
@@ -77,6 +79,22 @@ class Evidence:
 
     def frame_costs(self, shift: int) -> Array:
         return ((self.seen - self.expected(shift)) ** 2).mean(axis=1) + NOISE_FLOOR
+
+    def sharp_frame_costs(self, shift: int) -> Array:
+        """Without the error that a probe has all through its block. They place a frame only among its block's others."""
+        return ((self.seen - self._lasting_error - self.expected(shift)) ** 2).mean(axis=1) + NOISE_FLOOR / 2
+
+    @cached_property
+    def block_parts(self) -> list[slice]:
+        edges = np.flatnonzero(np.diff(self.blocks, prepend=-1, append=-1)).tolist()
+        return list(map(slice, edges, edges[1:]))
+
+    @cached_property
+    def _lasting_error(self) -> Array:
+        errors = np.nan_to_num(self.seen - self.expected(0))
+        for part in self.block_parts:
+            errors[part] = np.median(errors[part], axis=0) * (part.stop - part.start >= FEWEST_FOR_MEDIAN)
+        return errors
 
     def cost(self, shift: int = 0) -> float:
         return _mean(self.frame_costs(shift))

@@ -25,7 +25,7 @@ from motionscape.timeline import Timeline, nearest
 SEARCHED_ROWS, SEARCHED_PLACES = 8, 3
 REACH = 6  # rows to either side within which a guess must beat the others
 RATE_TOLERANCE = 0.003  # 29.97 and 30 count as one rate; the frame that slips is found like any dropped one
-# FFmpeg's `-r` keeps the first frames of a video before it settles into a lower rate's cadence.
+# FFmpeg's `-r` halves a rate as 0, 1, 2, 3, 5, 7…, and the first three are not on that cadence.
 UNSTEADY_FIRST_FRAMES = 3
 
 
@@ -165,7 +165,7 @@ class _Search:
     def _pairs(self, shift: int) -> tuple[Array, Array]:
         step, offset = self.step or 1, shift - self.wanted.start_frame
         first, last = -(offset // step), (len(self.wanted) - 1 - offset) // step
-        least = UNSTEADY_FIRST_FRAMES if step > 1 and -2 * step < shift < 0 else 0
+        least = UNSTEADY_FIRST_FRAMES if (step, shift) == (2, -UNSTEADY_FIRST_FRAMES) else 0
         frames = np.arange(max(first, least), min(last + 1, len(self.timeline)))
         return frames, step * frames + offset
 
