@@ -19,7 +19,7 @@ SHEET_SUFFIXES = (".csv", ".tsv")
 MAX_SHEET_BYTES = 100_000_000
 VIDEO_HEADERS = ("video", "videos", "path", "file", "filename", "file_name", "url", "link", "source")
 SYNONYMS = {"start_s": "start", "start_time": "start", "end_s": "end", "end_time": "end", "fov": "fov_deg"}
-NUMBER = r"\d+(?:[.,]\d*)?|[.,]\d+"
+NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,2})?"
 
 
 @dataclass(frozen=True)
