@@ -9,6 +9,7 @@ configfile: workflow.source_path("config.yaml")
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
 
 
 # Everything below is relative to the output folder, and Snakemake's own records stay with the results.

@@ -5,18 +5,6 @@ CAPTION_KEYS += ["frames_shown", "batch_size"] if IS_LOCAL else ["detail", "max_
 CAPTION_SETTINGS = [f"caption.{key}" for key in CAPTION_KEYS] + ["clip_model", "device", "precision"] * IS_LOCAL
 
 
-def check_caption_service():
-    """Called on start. As a rule, it would either let the long jobs run beside it or make them all rerun."""
-    will_ask = not IS_LOCAL and any(each.name == "captions_video" for each in workflow.dag.needrun_jobs())
-    if will_ask and SETTINGS.caption.check_first and SETTINGS.caption.max_requests != 0:
-        from motionscape.captions.remote import check_service, settings_and_gate
-
-        try:
-            check_service(*settings_and_gate(LAYOUT))
-        except RunError as error:
-            stop(error)
-
-
 rule captions:
     input:
         every_video(VIDEO.captions, SETTINGS.caption.enabled),

@@ -1,7 +1,6 @@
 """The run's settings and videos, and what every rule is built from."""
 
 import json
-import math
 import os
 import shlex
 import sys
@@ -52,6 +51,18 @@ def begin_run():
     forget_outdated(LAYOUT, [Path(path) for each in workflow.dag.needrun_jobs() for path in each.output])
 
 
+def check_caption_service():
+    """Called on start. As a rule, it would either let the long jobs run beside it or make them all rerun."""
+    will_ask = SETTINGS.caption.backend == "openai" and any(each.name == "captions_video" for each in workflow.dag.needrun_jobs())
+    if will_ask and SETTINGS.caption.check_first and SETTINGS.caption.max_requests != 0:
+        from motionscape.captions.remote import check_service, settings_and_gate
+
+        try:
+            check_service(*settings_and_gate(LAYOUT))
+        except RunError as error:
+            stop(error)
+
+
 try:
     SETTINGS, SOURCES = plan_run()
 except RunError as error:
@@ -73,6 +84,8 @@ JOBS = {}
 
 # By default glibc hands large buffers back after each use, and faulting them in again costs a quarter of a model's time.
 os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_="2000000000")
+# Threads that spin while they wait waste many times a job's work on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # With the rules hidden, "3 of 40 steps done" says all that the scheduler's other lines would.
 if Quietness.RULES in (workflow.output_settings.quiet or ()):
@@ -99,58 +112,6 @@ def every_video(pattern, enabled=True):
 
 def video_log(stage):
     return LAYOUT.logs / "{video}" / f"{stage}.log"
-
-
-def video_size(wildcards):
-    """Thousands of frames, and megapixels in each. Until the video is ingested, a guess from its file's size."""
-    if "video" not in wildcards.keys():
-        return len(SOURCES) / 1000, 1
-    try:
-        with open(str(VIDEO.info).format(video=wildcards.video), "rb") as file:
-            info = json.load(file)
-        return info["frame_count"] / 1000, math.prod(info["size"]) / 1e6
-    except FileNotFoundError:
-        source = SOURCES[wildcards.video]
-        return (source.size or downloaded_bytes(wildcards.video)) / 4e7, 8
-
-
-def downloaded_bytes(video):
-    record = LAYOUT.video(video).download
-    return json.loads(record.read_bytes())["size"] if record.exists() else 0
-
-
-def threads_for(most):
-    """One for a short video, where more would idle through the start-up, rising to `most`."""
-    most = min(most, SETTINGS.cluster.max_threads)
-    return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / 2))
-
-
-def needs(mem_mb=1000, minutes=0.0, mem_mb_per_megapixel=0, mem_mb_per_kiloframe=2, model=False):
-    """A rule's resources. `minutes` is per thousand frames, or per thousand videos for a rule over all of them.
-
-    Memory and time double with each retry. A `model` rule gets a GPU if the device setting calls for one.
-    """
-    cluster = SETTINGS.cluster
-
-    def gpu(wildcards):
-        # In a dry run, `use_threads` is the one trace left of a remote executor.
-        on_cluster = workflow.remote_exec or workflow.non_local_exec
-        on_cluster |= workflow.dryrun and workflow.execution_settings.use_threads
-        return int(SETTINGS.device == "cuda" or (SETTINGS.device == "auto" and on_cluster))
-
-    def memory(wildcards, attempt):
-        kiloframes, megapixels = video_size(wildcards)
-        return int(mem_mb + mem_mb_per_megapixel * megapixels + mem_mb_per_kiloframe * kiloframes) * 2 ** (attempt - 1)
-
-    def runtime(wildcards, attempt):
-        return min(math.ceil(10 + minutes * video_size(wildcards)[0]) * 2 ** (attempt - 1), cluster.max_minutes)
-
-    resources = {"mem_mb": memory, "runtime": runtime, "gpu": 0}
-    resources |= {"slurm_account": cluster.account, "slurm_partition": cluster.partition}
-    if model and SETTINGS.device != "cpu":
-        resources |= {"gpu": gpu, "gpu_model": cluster.gpu_model}
-        resources["slurm_partition"] = cluster.gpu_partition or cluster.partition
-    return {name: value for name, value in resources.items() if value is not None}
 
 
 def source_inputs(wildcards):

@@ -22,14 +22,6 @@ if workflow.is_main_process:
         stop(error)
 
 
-def export_minutes(per_hour_kept):
-    def minutes(wildcards, attempt):
-        hours = json.loads(LAYOUT.tally.read_bytes())["kept_s"] / 3600 if LAYOUT.tally.exists() else 0
-        return min(math.ceil(10 + per_hour_kept * hours) * 2 ** (attempt - 1), SETTINGS.cluster.max_minutes)
-
-    return {"runtime": minutes}
-
-
 rule exports:
     input:
         EXPORT_SUMMARIES,
