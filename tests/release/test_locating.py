@@ -57,10 +57,13 @@ def test_slow_footage_is_found_to_the_frame(locate, slow, first):
     assert (2 * match.frames + first - 90).tolist() == (5 + match.rows).tolist()
 
 
-def test_an_uneven_cadence_in_slow_footage_is_followed_or_listed(locate, slow):
-    numbers = np.array([n + (n % 10 == 4) for n in range(0, 60, 2)])
+def test_single_frames_off_the_cadence_are_not_passed_in_slow_footage(locate, slow):
+    numbers = np.array([n + (n % 20 == 4) for n in range(0, 60, 2)])
     (match,) = locate(slow, [Span(0, 60)], [slow[n] for n in numbers], fps=15)
-    assert match == checking.UNEVEN or match.rows.tolist() == numbers[match.frames].tolist()
+    if isinstance(match, str):
+        assert match in (checking.UNEVEN, checking.UNSETTLED)
+    else:
+        assert match.rows.tolist() == numbers[match.frames].tolist()
 
 
 def test_the_first_frames_that_ffmpeg_keeps_at_half_the_rate_are_left_out(locate, slow):

@@ -91,7 +91,8 @@ def test_each_pose_lands_on_its_frame_in_a_changed_copy(published, from_site, tm
     numbers = numbered.numbers(dataset / row["file_name"])
     assert numbers == row["released_frames"] == sorted(set(numbers))
     lost = {n for n in held if n >= footage.skip}.symmetric_difference(numbers)
-    assert lost <= ({13, 74} if change == "a frame repeated" else set())  # a repeat may push a frame off one end
+    # A break in the cadence may push a frame off one end.
+    assert lost <= ({13, 74} if change in ("a frame repeated", "halved unevenly") else set())
     assert held[row["start_frame"]] == numbers[0]
     size = COPIES[change].get("size", (256, 176))
     resize = PixelMap(offset=(0, footage.bars)).then(PixelMap.resize((256, 176), size))
@@ -212,6 +213,13 @@ def test_a_malformed_release_is_refused_before_anything_is_written(published, tm
     with pytest.raises(RunError, match=message):
         from_folder(published, tmp_path, release=release)
     assert list(tmp_path.iterdir()) == [release]
+
+
+def test_a_wrong_folder_is_a_clear_error(published, tmp_path):
+    with pytest.raises(RunError, match="There is no file or folder"):
+        from_folder(published, tmp_path, tmp_path / "nowhere")
+    with pytest.raises(RunError, match="Not a directory"):
+        rebuild(published.release, published.paths["own"], downloads=None)
 
 
 def test_it_overwrites_no_run_and_takes_no_dataset_for_a_release(published, tmp_path):

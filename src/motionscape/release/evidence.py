@@ -81,7 +81,7 @@ class Evidence:
         return ((self.seen - self.expected(shift)) ** 2).mean(axis=1) + NOISE_FLOOR
 
     def sharp_frame_costs(self, shift: int) -> Array:
-        """Without the error that a probe has all through its block. They place a frame only among its block's others."""
+        """Without the error that a probe has all through its block, so they place a frame only within that block."""
         return ((self.seen - self._lasting_error - self.expected(shift)) ** 2).mean(axis=1) + NOISE_FLOOR / 2
 
     @cached_property

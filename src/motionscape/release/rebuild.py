@@ -70,7 +70,16 @@ def rebuild(
     jobs: int = 1,
 ) -> Rebuilt:
     """Looks for sources in `folders` first, and downloads the rest unless `downloads` is None."""
-    release, layout = Release(release_path), Layout(output)
+    try:
+        return _rebuild(Release(release_path), Layout(output), folders, downloads, jobs)
+    except OSError as error:
+        raise RunError(f"{error}. Finished clips are kept for the next try.") from error
+
+
+def _rebuild(
+    release: Release, layout: Layout, folders: Sequence[Path], downloads: DownloadSettings | None, jobs: int
+) -> Rebuilt:
+    output = layout.root
     result, work = Rebuilt(layout), layout.work / "rebuild"
     is_taken = layout.rejected.exists() or any(layout.dataset.glob("*")) or layout.run.exists()
     if (is_taken and not work.exists()) or release.root.resolve().is_relative_to(layout.dataset.resolve()):
