@@ -68,8 +68,8 @@ rule export_part:
 rule export_format:
     input:
         LAYOUT.metadata,
-        # Their dates mean nothing: a format whose own settings are the same need not be written again.
-        [ancient(str(EXPORT_MARKS / f"part-{part}")) for part in range(EXPORT_PARTS)],
+        # Not ancient(): Snakemake would then skip this job, changed or not, whenever one of these is remade.
+        [EXPORT_MARKS / f"part-{part}" for part in range(EXPORT_PARTS)],
     output:
         LAYOUT.exports / "{format}" / SUMMARY_FILE,
     log:
