@@ -12,14 +12,18 @@ class GateSettings(Section):
     """Limits on what the held-out tracks say of each frame. Pixels are those of a picture 640 across."""
 
     min_tracks: PositiveInt = 8
-    """Fewest held-out tracks that must come from the frame before and fit."""
-    max_error_px: PositiveFloat = 1.5
+    """Fewest held-out tracks that must come from the frame before and fit. A single frame may have a third of it."""
+    max_error_px: PositiveFloat = 2.5
     """Largest median reprojection error."""
-    max_jump_px: PositiveFloat = 2.0
-    """Largest median change of that error from one frame to the next."""
-    max_scale_ratio: float = Field(1.25, gt=1)
+    max_wide_error_px: PositiveFloat = 3.0
+    """Largest error between views up to 4 s apart, in three quarters of a clip."""
+    max_excess_error: float = Field(6.0, gt=1)
+    """Largest error between two views, in multiples of the least that any two cameras could leave."""
+    max_jump_ratio: float = Field(5.0, gt=1)
+    """Largest change of the error from one frame to the next, in multiples of the usual change around it."""
+    max_scale_ratio: float = Field(1.2, gt=1)
     """Largest ratio between the depths of the same points, measured before and after a frame."""
-    max_flat_zoom: PositiveFloat = 0.02
+    max_flat_zoom: PositiveFloat = 0.025
     """Largest magnification without parallax, over a few seconds, that may be published as forward flight."""
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.odometry import reprojection
 from motionscape.odometry.band import BandedSystem
-from motionscape.odometry.optics import Optics
+from motionscape.odometry.optics import CX, CY, READOUT, Optics
 from motionscape.odometry.priors import CentredCrop, Prior, SteadyFlight, SteadyZoom
 from motionscape.odometry.state import DIRECTION, INVERSE, SHIFT, USUAL, ZOOM, stepped
-from motionscape.odometry.tracks import WHITEN, Tracks
+from motionscape.odometry.tracks import SWEEP, WHITEN, XY, Tracks
 
 # Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
-INDEPENDENT_SAMPLES = 600
+INDEPENDENT_SAMPLES = 200
 HOPELESS = 150.0  # a track with this misfit has no say at all
 
 
@@ -35,15 +35,19 @@ class Bundle:
         cls, tracks: Tracks, cameras: Array, optics: Optics, noise: float, usual_inverse: Array | float
     ) -> Self:
         """With each point on the ray of its first sample, at the usual distance."""
-        framing = cameras[tracks.first]
-        centre = optics.values[2:4]
-        pixels = (tracks.xy(tracks.first) - centre - framing[:, SHIFT]) / framing[:, ZOOM, None] + centre
-        points = np.empty((len(tracks), 5))
-        points[:, DIRECTION], points[:, INVERSE], points[:, USUAL] = optics.rays(pixels), usual_inverse, usual_inverse
-        return cls(tracks, cameras, points, tracks.first, optics, noise)
+        bundle = cls(tracks, cameras, np.empty((len(tracks), 5)), tracks.first, optics, noise)
+        bundle.points[:, DIRECTION] = bundle.rays(tracks.first, tracks.start)
+        bundle.points[:, INVERSE] = bundle.points[:, USUAL] = usual_inverse
+        return bundle
 
     def take(self, which: Array | slice) -> Self:
         return replace(self, tracks=self.tracks.take(which), points=self.points[which], anchors=self.anchors[which])
+
+    def rays(self, frames: Array | int, rows: Array) -> Array:
+        """The directions of some samples, in their cameras."""
+        samples, cameras, centre = self.tracks.samples[rows], self.cameras[frames], self.optics.values[[CX, CY]]
+        pixels = samples[:, XY] - self.optics.values[READOUT] * samples[:, SWEEP]
+        return self.optics.rays((pixels - centre - cameras[..., SHIFT]) / cameras[..., ZOOM, None] + centre)
 
     def fitted(self, steps: int = 3) -> Self:
         """With the points moved to where these cameras see them best."""
@@ -73,12 +77,13 @@ class Bundle:
         return (self.misfit < HOPELESS) / (1 + self.misfit / 2)
 
     @property
+    def robust_costs(self) -> Array:
+        samples = np.maximum(self.tracks.count - 1.5, 0.5)
+        return 2 * self.noise**2 * samples * np.log1p(np.minimum(self.misfit, HOPELESS) / 2)
+
+    @property
     def cost(self) -> float:
-        return (
-            float(np.maximum(self.tracks.count - 1.5, 0.5) @ np.log1p(np.minimum(self.misfit, HOPELESS) / 2))
-            * 2
-            * self.noise**2
-        )
+        return float(self.robust_costs.sum())
 
     def measured_noise(self) -> float:
         misfit = np.repeat(self.misfit, np.maximum(self.tracks.count - 2, 0))
@@ -124,6 +129,11 @@ class Freedom:
     def block(self) -> int:
         return 9 if self.shifts else 7 if self.zooms else 6
 
+    @property
+    def held(self) -> list[int]:
+        """The parts of a camera's step that must be zero."""
+        return [3, 4, 5] * (not self.moves) + [6] * (self.shifts and not self.zooms)
+
     def optics_prior(self, bundle: Bundle) -> tuple[Array, Array, Array]:
         """The free values, the stiffness of the prior on each, and how far each is from it."""
         free = np.array(list(self.optics), int)
@@ -150,8 +160,7 @@ def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
         unknowns = (camera[:, :, None] * block + terms.axes).reshape(rows, span * len(terms.axes))
         slopes = terms.slopes.reshape(rows, values, unknowns.shape[1])
         system.add_squares(unknowns, slopes, terms.values, terms.weights * bundle.noise**2)
-    held = [3, 4, 5] * (not freedom.moves) + [6] * (freedom.shifts and not freedom.zooms)
-    system.band.reshape(cameras, block, -1)[:, held, 0] += 1e30
+    system.band.reshape(cameras, block, -1)[:, freedom.held, 0] += 1e30
     return system
 
 
@@ -183,7 +192,9 @@ def _try_step(bundle: Bundle, freedom: Freedom, system: BandedSystem, damping: f
     if not np.isfinite(step).all():
         return None
     cameras = bundle.cameras.copy()
-    cameras[freedom.fixed :] = stepped(cameras[freedom.fixed :], step.reshape(-1, freedom.block))
+    step = step.reshape(-1, freedom.block)
+    step[:, freedom.held] = 0
+    cameras[freedom.fixed :] = stepped(cameras[freedom.fixed :], step)
     return replace(
         bundle, cameras=cameras, optics=bundle.optics.with_values(free, bundle.optics.values[free] + optics_step)
     )

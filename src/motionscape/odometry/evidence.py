@@ -7,7 +7,7 @@ from motionscape.cameras import Lens, Trajectory
 from motionscape.odometry.bundle import Bundle
 from motionscape.odometry.footage import Footage, through_optics
 from motionscape.odometry.optics import READOUT
-from motionscape.odometry.parallax import measure_parallax, measure_scale
+from motionscape.odometry.scale import measure_scale
 from motionscape.odometry.solution import JUDGED_SIZE, Estimate, Evidence, Piece
 from motionscape.odometry.state import (
     CENTRE,
@@ -16,11 +16,14 @@ from motionscape.odometry.state import (
     ROTATION,
     SHIFT,
     ZOOM,
+    path_lengths,
     rotations,
 )
-from motionscape.odometry.tracks import WHITEN, quantile_by
+from motionscape.odometry.tracks import WHITEN, quantile_by, strengths
+from motionscape.odometry.views import compare_views
 
 LONGEST_S = 4.0  # a point must hold for this long; over longer, tracking drifts
+LONGEST_VIEW_S = 30.0  # bounds the search for the tracks that a frame sees
 FITS_PX = 2.0
 NOISE_PX = 0.3
 FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows no parallax
@@ -29,13 +32,13 @@ FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows
 def examine(footage: Footage, estimate: Estimate) -> Piece:
     frames = len(estimate.cam_to_world)
     time_s = footage.time_s[estimate.first : estimate.first + frames]
-    bundle = _triangulated(footage, estimate, time_s)
+    views = _held_out(footage, estimate, frames_in(LONGEST_VIEW_S, time_s))
+    bundle = _triangulated(views, frames_in(LONGEST_S, time_s))
     to_judged = JUDGED_SIZE / max(bundle.tracks.size)
     track, frame, row = bundle.tracks.flat()
     _, weighed, inverse_depth = bundle.errors()
     # Only the direction of a sample's weight is kept: an error along an edge is forgiven, and no other.
-    xx, xy, yy = bundle.tracks.samples[row, WHITEN].T
-    strength = (xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)
+    strength = strengths(bundle.tracks.samples[row, WHITEN])[0]
     found = strength > 0
     error = weighed / np.maximum(strength, 1e-9)[:, None] * to_judged
     size = np.linalg.norm(error, axis=1)
@@ -47,53 +50,57 @@ def examine(footage: Footage, estimate: Estimate) -> Piece:
 
     sound = (track_error < FITS_PX)[track] & found
     depth = _scene_depth(quantile_by(frame[sound], inverse_depth[sound], frames), bundle)
-    parallax_px, flat_zoom = measure_parallax(bundle, track_error, time_s)
-    scale_links, scale_change = measure_scale(bundle, depth)
+    error_px = quantile_by(frame, size, frames, weights=say)
+    scale_links, scale_change = measure_scale(bundle, depth, error_px / to_judged)
     evidence = Evidence(
         support=np.bincount(frame[linked & (size < FITS_PX)], minlength=frames),
-        error_px=quantile_by(frame, size, frames, weights=say),
+        error_px=error_px,
         jump_px=quantile_by(frame[linked], jump[linked], frames, weights=say[linked]),
         scale_links=scale_links,
         scale_change=scale_change,
-        parallax_px=parallax_px * to_judged,
-        flat_zoom=flat_zoom,
+        **compare_views(views, time_s),
     )
     trajectory = Trajectory(
         estimate.cam_to_world, depth, time_s, estimate.intrinsics, estimate.camera_model, estimate.distortion
     )
     points, point_rows = _placed_points(bundle.take(track_error < FITS_PX / 2))
     readout_s = estimate.readout * float(np.median(np.diff(time_s))) if frames > 1 else 0.0
-    return Piece(estimate.first, trajectory, evidence, points, point_rows, estimate.focal_determined, readout_s)
+    return Piece(
+        estimate.first, trajectory, evidence, points, point_rows, estimate.focal_determined, readout_s, estimate.fault
+    )
 
 
 def frames_in(seconds: float, time_s: Array) -> int:
     return max(round(seconds * (len(time_s) - 1) / max(time_s[-1] - time_s[0], 1e-6)), 4)
 
 
-def _triangulated(footage: Footage, estimate: Estimate, time_s: Array) -> Bundle:
+def _held_out(footage: Footage, estimate: Estimate, longest: int) -> Bundle:
+    """The estimate's cameras with the held-out tracks, whose points are not yet placed."""
     intrinsics, poses = estimate.intrinsics, estimate.cam_to_world
     tracks = footage.held_out.during(estimate.first, estimate.first + len(poses))
     tracks, optics = through_optics(tracks, Lens(intrinsics[0], estimate.camera_model, estimate.distortion), intrinsics)
-    tracks, _ = tracks.split(frames_in(LONGEST_S, time_s))
     cameras = np.empty((len(poses), 15))
     cameras[:, ROTATION], cameras[:, CENTRE] = poses[:, :3, :3].reshape(-1, 9), poses[:, :3, 3]
     cameras[:, ZOOM], cameras[:, SHIFT] = intrinsics[:, 0] / intrinsics[0, 0], intrinsics[:, 2:] - intrinsics[0, 2:]
+    return Bundle.sighted(
+        tracks.split(longest)[0], cameras, optics.with_values([READOUT], estimate.readout), NOISE_PX, 1.0
+    )
+
+
+def _triangulated(views: Bundle, longest: int) -> Bundle:
+    tracks, cameras = views.tracks.split(longest)[0], views.cameras
     tracks = tracks.take(tracks.count >= 3)
     # The scale is the back end's own, so each point starts far away compared with the path from which it is seen.
-    path = _path_lengths(cameras)
+    path = path_lengths(cameras)
     flown = np.maximum(path[tracks.end - 1] - path[tracks.first], 1e-3 * path[-1] / len(path) or 1.0)
-    bundle = Bundle.sighted(tracks, cameras, optics.with_values([READOUT], estimate.readout), NOISE_PX, 0.1 / flown)
+    bundle = Bundle.sighted(tracks, cameras, views.optics, NOISE_PX, 0.1 / flown)
     bundle.points[:, INVERSE] /= 10
     return bundle.fitted(12)
 
 
-def _path_lengths(cameras: Array) -> Array:
-    return np.cumsum(np.linalg.norm(np.diff(cameras[:, CENTRE], axis=0, prepend=cameras[:1, CENTRE]), axis=1))
-
-
 def _scene_depth(inverse_depth: Array, bundle: Bundle) -> Array:
     """Frames around which the camera barely moves can't measure depth, and take their neighbours'."""
-    path, frames = _path_lengths(bundle.cameras), np.arange(len(inverse_depth))
+    path, frames = path_lengths(bundle.cameras), np.arange(len(inverse_depth))
     if not path[-1]:
         return np.ones(len(frames))
     track, frame, _ = bundle.tracks.flat()

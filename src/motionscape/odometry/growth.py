@@ -8,6 +8,7 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.odometry.bundle import Bundle, Freedom, adjust
 from motionscape.odometry.optics import Optics
+from motionscape.odometry.seed import NOISE_PX, best_turn, oddness, seed
 from motionscape.odometry.state import (
     CENTRE,
     DIRECTION,
@@ -21,64 +22,32 @@ from motionscape.odometry.tracks import Tracks
 
 WINDOW = 12  # keyframes that are adjusted together
 STRIDE = 3  # keyframes added between adjustments
-SEED_TRACKS = 200
-NOISE_PX = 0.25  # generous, since the lens is still a guess
 
 
-def best_turn(earlier: Array, later: Array) -> Array:
-    """The rotation that best takes the rays `later` to the rays `earlier`, with stray pairs discounted."""
-    weights = np.ones(len(earlier))
-    for _ in range(4):
-        u, _, vt = np.linalg.svd((earlier * weights[:, None]).T @ later)
-        turn = u * (1, 1, np.linalg.det(u @ vt)) @ vt
-        miss = np.square(later @ turn.T - earlier).sum(axis=1)
-        weights = 1 / (miss + np.median(miss) + 1e-12)
-    return turn
+def grow(tracks: Tracks, time_s: Array, lenses: Sequence[Optics], freedom: Freedom) -> Bundle:
+    """`freedom` says what is unknown about the lens, which may be near any of `lenses`."""
+    end = min(WINDOW, tracks.frames)
+    start = seed(tracks.during(0, end), lenses, replace(freedom, time_s=time_s[:end], scene_depth=1.0))
+    return Growth(tracks, time_s, start.cameras, start.optics, freedom).run()
 
 
-def turning_cameras(tracks: Tracks, optics: Optics) -> Array:
-    """Cameras that only turn."""
-    cameras = cameras_at_origin(tracks.frames)
-    for frame in range(1, tracks.frames):
-        shared = tracks.take((tracks.first < frame) & (tracks.end > frame))
-        turn = best_turn(optics.rays(shared.xy(frame - 1)), optics.rays(shared.xy(frame))) if len(shared) else np.eye(3)
-        cameras[frame, ROTATION] = (rotations(cameras[frame - 1]) @ turn).ravel()
-    return cameras
-
-
-def seed(tracks: Tracks, lenses: Sequence[Optics], freedom: Freedom) -> Bundle:
-    """A few keyframes solved with no history.
-
-    A flat or distant scene has false minima, in which a turn stands in for a move. So flight along each axis is tried.
-    """
-    tracks = tracks.take(tracks.count >= min(3, np.median(tracks.count)))
-    tracks = tracks.take(slice(None, None, max(1, len(tracks) // SEED_TRACKS)))
-    loose = replace(freedom, time_s=None, zooms=False)
-
-    def fly(turning: Array, optics: Optics, heading: Array) -> Bundle:
-        cameras = turning.copy()
-        cameras[1:, CENTRE] = np.cumsum(rotations(turning[1:]) @ heading * 0.01, axis=0)
-        start = adjust(Bundle.sighted(tracks, cameras, optics, 2 * NOISE_PX, 1.0), Freedom(points=False), 2)
-        return adjust(start, loose, 5, 0.02)
-
-    forwards = [fly(turning_cameras(tracks, optics), optics, np.eye(3)[2]) for optics in lenses]
-    optics = lenses[np.argmin([loose.cost(bundle) for bundle in forwards])]
-    turning = turning_cameras(tracks, optics)
-    starts = forwards + [fly(turning, optics, heading) for heading in (*np.eye(3)[:2], *-np.eye(3))]
-    finalists = sorted(starts, key=loose.cost)[:3]
-    return min((adjust(replace(start, noise=NOISE_PX), freedom, 10, 0.005) for start in finalists), key=freedom.cost)
+def grow_back(bundle: Bundle, time_s: Array, freedom: Freedom) -> Bundle:
+    """Grown again from its end. The start of a shot was solved knowing least, about both the lens and the scene."""
+    start = bundle.cameras[::-1][:WINDOW].copy()
+    start[:, CENTRE] /= bundle.scene_depth()[-1]
+    back = Growth(bundle.tracks.reversed(), -time_s[::-1], start, bundle.optics, replace(freedom, optics={})).run()
+    usual_inverse = 1 / back.scene_depth()[::-1][bundle.tracks.first]
+    return Bundle.sighted(bundle.tracks, back.cameras[::-1].copy(), bundle.optics, NOISE_PX, usual_inverse).fitted(8)
 
 
 class Growth:
-    def __init__(self, tracks: Tracks, time_s: Array, lenses: Sequence[Optics], freedom: Freedom) -> None:
-        """`tracks` are in order of their first keyframe. `freedom` says what is unknown about the lens."""
-        self.tracks, self.time_s, self.freedom = tracks, time_s, freedom
+    def __init__(self, tracks: Tracks, time_s: Array, start: Array, optics: Optics, freedom: Freedom) -> None:
+        """`start` holds the first cameras, with the scene about 1 away. `tracks` are in order of first keyframe."""
+        self.tracks, self.time_s, self.optics, self.freedom = tracks, time_s, optics, freedom
         self.cameras, self.points = cameras_at_origin(tracks.frames), np.zeros((len(tracks), 5))
         self.longest, self.usual_inverse = int(tracks.count.max()), 1.0
-        self.end, self.sighted = min(WINDOW, tracks.frames), 0  # the keyframes and the tracks that have an estimate
-        start = seed(tracks.during(0, self.end), lenses, replace(freedom, time_s=time_s[: self.end], scene_depth=1.0))
-        self.cameras[: self.end], self.optics = start.cameras, start.optics
-        self.lenses_used = [self.optics]
+        self.end, self.sighted = len(start), 0  # the keyframes and the tracks that have an estimate
+        self.cameras[: self.end] = start
 
     def run(self) -> Bundle:
         frames, lens_held = self.tracks.frames, replace(self.freedom, optics={})
@@ -89,14 +58,14 @@ class Growth:
             for _ in range(min(STRIDE, frames - self.end)):
                 self._add_keyframe()
             noise = self._adjust(max(self.end - WINDOW, 0), replace(lens_held, fixed=3), 3).measured_noise()
+            if self.freedom.optics and self.end >= min(1.6 * calibrated_at, calibrated_at + 200):
+                self._adjust(max(self.end - 300, 0), self.freedom, 4)
+                calibrated_at = self.end
             patience = WINDOW // 2 if noise > 1.5 * usual_noise else max(WINDOW, min(checked_at, 60))
-            if self.end - checked_at >= patience:
+            if self.end - checked_at >= patience or self.end == frames:
                 self._challenge(lens_held)
                 checked_at = self.end
             usual_noise += 0.2 * (noise - usual_noise)
-            if self.end >= min(1.6 * calibrated_at, calibrated_at + 200):
-                self.lenses_used.append(self._adjust(max(self.end - 300, 0), self.freedom, 4).optics)
-                calibrated_at = self.end
         return Bundle(self.tracks, self.cameras, self.points, self.tracks.first, self.optics, NOISE_PX)
 
     def _view(self, first: int, fewest: int = 2) -> tuple[Array, Bundle]:
@@ -122,15 +91,15 @@ class Growth:
         return bundle
 
     def _sight(self) -> None:
-        """Gives a point to the tracks that two keyframes now see, and refits all that the last one sees."""
+        """Gives a point to the tracks that two keyframes now see, and refits the young ones."""
         new = slice(self.sighted, np.searchsorted(self.tracks.first, self.end - 1))
         self.points[new] = Bundle.sighted(
             self.tracks.take(new), self.cameras, self.optics, 1, self.usual_inverse
         ).points
         self.sighted = new.stop
         which, bundle = self._view(max(self.end - WINDOW, 0))
-        young = bundle.tracks.count <= 4
-        self.points[which[young]] = bundle.take(young).fitted().points
+        young = (bundle.tracks.count <= 4) | (which >= new.start)
+        self.points[which[young]] = bundle.take(young).fitted(5).points
 
     def _add_keyframe(self) -> None:
         last = self.end - 1
@@ -159,9 +128,9 @@ class Growth:
         fresh = seed(self.tracks.take(near).during(first, self.end), [self.optics], window)
         old = Bundle.sighted(fresh.tracks, self.cameras[first : self.end], self.optics, NOISE_PX, self.usual_inverse)
         old = adjust(old.fitted(6), replace(window, scene_depth=1 / self.usual_inverse), 2)
-        if fresh.cost > 0.85 * old.cost:
+        if fresh.cost * oddness(fresh) > 0.96 * old.cost * oddness(old):
             return
-        scale = (np.mean(np.minimum(fresh.points[:, INVERSE], 5)) + 1e-6) / self.usual_inverse
+        scale = 1 / self.usual_inverse
         turn, centre = rotations(self.cameras[first]).copy(), self.cameras[first, CENTRE].copy()
         self.cameras[first : self.end, ROTATION] = (turn @ rotations(fresh.cameras)).reshape(-1, 9)
         self.cameras[first : self.end, CENTRE] = centre + scale * fresh.cameras[:, CENTRE] @ turn.T

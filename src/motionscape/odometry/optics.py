@@ -1,9 +1,10 @@
 """The lens as the solver sees it: one smooth family from rectilinear to fisheye, and its translation to OpenCV's.
 
 A ray (x, y, z) of length 1 lands at `focal * (x, y) / (z + alpha * (1 - z))` (the unified model: alpha is 0 for a
-rectilinear lens, 0.5 for a stereographic and about 0.65 for an equidistant one), and is then moved outwards by
-`quartic * r**4` of its radius, with r = 1 in the picture's corners. A frame's *framing* is the log of a zoom and a
+rectilinear lens, 0.5 for a stereographic and about 0.65 for an equidistant one), and is seen farther out, by
+`quartic * r**4` of the radius r at which it is seen (1 in the corners). A frame's *framing* is the log of a zoom and a
 shift in pixels, applied last. `readout` is the time from the top row to the bottom one, in frame intervals.
+`stretch` is the share by which an action camera's wide mode has pulled out the left and right edges.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.cameras import Lens, pixel_grid
 
-LOG_FOCAL, LOG_ASPECT, CX, CY, ALPHA, QUARTIC, READOUT = range(7)
+LOG_FOCAL, LOG_ASPECT, CX, CY, ALPHA, QUARTIC, READOUT, STRETCH = range(8)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Optics:
     def usual(cls, size: tuple[int, int], focal_share: float = 0.7, alpha: float = 0.0) -> Self:
         """By default a camera drone's lens, which sees 71 degrees along the picture's long side."""
         return cls(
-            np.array([np.log(focal_share * max(size)), 0, (size[0] - 1) / 2, (size[1] - 1) / 2, alpha, 0, 0]), size
+            np.array([np.log(focal_share * max(size)), 0, (size[0] - 1) / 2, (size[1] - 1) / 2, alpha, 0, 0, 0]), size
         )
 
     @classmethod
@@ -34,7 +35,7 @@ class Optics:
         fx, fy, cx, cy = lens.intrinsics
         pixels = _spread(size)
         rays = lens.rays(pixels)
-        family = [cls(np.array([np.log(fx), np.log(fy / fx), cx, cy, a / 20, 0, 0]), size) for a in range(-6, 21)]
+        family = [cls(np.array([np.log(fx), np.log(fy / fx), cx, cy, a / 20, 0, 0, 0]), size) for a in range(-6, 21)]
         return min(family, key=lambda optics: np.abs(optics.project(rays) - pixels).mean())
 
     @property
@@ -44,7 +45,8 @@ class Optics:
     @property
     def packed(self) -> Array:
         """As the compiled loops take it."""
-        return np.array([*np.exp(self.values[:2]), *self.values[2:], 4 / (self.size[0] ** 2 + self.size[1] ** 2)])
+        width, height = self.size
+        return np.array([*np.exp(self.values[:2]), *self.values[2:], 4 / (width**2 + height**2), (width - 1) / 2])
 
     def with_values(self, which: Array | list[int], values: Array | float) -> Self:
         changed = self.values.copy()
@@ -52,27 +54,27 @@ class Optics:
         return replace(self, values=changed)
 
     def project(self, rays: Array) -> Array:
-        focal, aspect, cx, cy, alpha, quartic, _, per_area = self.packed
-        flat = focal * rays[:, :2] / np.maximum(rays[:, 2:] + alpha * (1 - rays[:, 2:]), 1e-3)
-        return flat * (1 + quartic * (np.square(flat).sum(axis=1, keepdims=True) * per_area) ** 2) * (1, aspect) + (
+        """As if there were no quartic term and no stretch."""
+        focal, aspect, cx, cy, alpha = self.packed[:5]
+        return rays[:, :2] / np.maximum(rays[:, 2:] + alpha * (1 - rays[:, 2:]), 1e-3) * (focal, focal * aspect) + (
             cx,
             cy,
         )
 
     def rays(self, pixels: Array) -> Array:
-        focal, aspect, cx, cy, alpha, quartic, _, per_area = self.packed
+        focal, aspect, cx, cy, alpha, quartic, _, stretch, per_area, middle = self.packed
         flat = (pixels - (cx, cy)) / (1, aspect)
-        bend, shrink = quartic * (np.square(flat).sum(axis=1, keepdims=True) * per_area) ** 2, 1.0
-        for _ in range(5 if quartic else 0):
-            shrink -= (shrink + bend * shrink**5 - 1) / np.maximum(1 + 5 * bend * shrink**4, 0.3)
-        flat = flat * shrink / focal
+        if quartic or stretch:
+            flat *= 1 - quartic * (np.square(flat).sum(axis=1, keepdims=True) * per_area) ** 2
+            flat[:, 0] -= stretch * (pixels[:, 0] - middle) ** 3 / middle**2
+        flat /= focal
         square = np.square(flat).sum(axis=1, keepdims=True)
         z = (1 - alpha**2 * square) / (alpha * np.sqrt(np.maximum(1 - (2 * alpha - 1) * square, 0)) + 1 - alpha)
         rays = np.concatenate([flat, z], axis=1)
         return rays / np.linalg.norm(rays, axis=1, keepdims=True)
 
     def lens(self) -> Lens:
-        """The simplest of OpenCV's models that agrees with this one across the picture."""
+        """The simplest of OpenCV's models that agrees with this one across the picture. None has a stretch."""
         focal, aspect, cx, cy, alpha, quartic = self.packed[:6]
         intrinsics = np.array([focal, focal * aspect, cx, cy])
         if not alpha and not quartic:

@@ -13,6 +13,7 @@ E = lambda k, d: float(os.environ.get(k, d))
 
 AGILITY = 1.0  # the usual acceleration, as a share of the speed each second
 RESTLESSNESS = 0.01  # and at rest, in scene depths per second squared
+GIVE, JOLT = 3.0, 200.0  # spreads at which a prior starts to give way, and at which it lets go
 ZOOM_SPREAD = 0.03  # of its log, over one second
 CROP_SPREAD_PX = 8.0
 
@@ -28,11 +29,12 @@ class Terms(NamedTuple):
     @property
     def cost(self) -> float:
         """It grows ever more slowly, so that a real jolt can overrule it."""
-        return float(9 * np.log1p(np.square(self.values).sum(axis=1) / 9).sum())
+        return float(GIVE**2 * np.log1p(np.minimum(np.square(self.values).sum(axis=1), JOLT**2) / GIVE**2).sum())
 
     @property
     def weights(self) -> Array:
-        return 1 / (1 + np.square(self.values).sum(axis=1) / 9)
+        size = np.square(self.values).sum(axis=1)
+        return (size < JOLT**2) / (1 + size / GIVE**2)
 
 
 class Prior(Protocol):
@@ -56,13 +58,13 @@ class SteadyFlight:
         before, after = intervals[:-1], intervals[1:]
         steps = np.diff(cameras[first:, CENTRE], axis=0)
         chord = (steps[:-1] + steps[1:]) / (before + after)[:, None]
-        rest = np.broadcast_to(E("RS", RESTLESSNESS) * self.scene_depth, len(self.time_s))[1:-1]
-        usual = np.sqrt(np.square(E("AGI", AGILITY) * chord).sum(axis=1) + rest**2)
+        rest = np.broadcast_to(RESTLESSNESS * self.scene_depth, len(self.time_s))[1:-1]
+        usual = np.sqrt(np.square(AGILITY * chord).sum(axis=1) + rest**2)
         stencil = (
             np.column_stack([1 / before, -1 / before - 1 / after, 1 / after]) * (2 / (before + after) / usual)[:, None]
         )
         values = stencil[:, 2:] * steps[1:] - stencil[:, :1] * steps[:-1]
-        by_chord = chord * (E("AGI", AGILITY) ** 2 / usual**2 / (before + after))[:, None]
+        by_chord = chord * (AGILITY**2 / usual**2 / (before + after))[:, None]
         slopes = np.einsum("rc,va->rvca", stencil, np.eye(3)) - np.einsum(
             "rv,c,ra->rvca", values, [-1.0, 0, 1], by_chord
         )
@@ -75,7 +77,7 @@ class SteadyZoom:
 
     def terms(self, cameras: Array) -> Terms:
         first = len(cameras) - len(self.time_s)
-        stencil = np.outer(1 / (E("ZS", ZOOM_SPREAD) * np.sqrt(np.maximum(np.diff(self.time_s), 1e-3))), [-1, 1])
+        stencil = np.outer(1 / (ZOOM_SPREAD * np.sqrt(np.maximum(np.diff(self.time_s), 1e-3))), [-1, 1])
         values = stencil[:, 1] * np.diff(np.log(cameras[first:, ZOOM]))
         return Terms(first + np.arange(len(values)), range(6, 7), values[:, None], stencil[:, None, :, None])
 

@@ -11,7 +11,7 @@ from numba import njit
 
 from motionscape.arrays import Array
 
-OPTICS = 7
+OPTICS = 8
 BEHIND_PX = 30.0  # the error charged for a point that the lens can't see
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
@@ -58,30 +58,35 @@ def _tangents(m: Vector) -> tuple[Vector, Vector]:
 
 
 @inlined
+def _warps(lens: Array, x: float, y: float) -> tuple[float, float, float]:
+    """How a pixel is displaced by a unit of the quartic term (x, y) and by a unit of stretch (x)."""
+    dx, dy = x - lens[2], y - lens[3]
+    reach = ((dx * dx + (dy / lens[1]) ** 2) * lens[8]) ** 2
+    return reach * dx, reach * dy, (x - lens[9]) ** 3 / lens[9] ** 2
+
+
+@inlined
 def _observe(cameras: Array, k: int, lens: Array, samples: Array, row: int, v: Vector) -> tuple:
     """A sample's error in pixels; that of each axis differentiated by `v`; and terms of the other derivatives."""
-    focal, alpha, quartic, readout, per_area = lens[0], lens[4], lens[5], lens[6], lens[7]
+    alpha, quartic, readout, stretch = lens[4], lens[5], lens[6], lens[7]
     p = _to_camera(cameras, k, v)
     length = np.sqrt(_dot(p, p)) + 1e-30
     depth = p[2] + alpha * (length - p[2])
     visible = depth > 0.05 * length and p[2] > -0.5 * length
     near = 1 / depth if visible else 0.0
-    x, y = focal * p[0] * near, focal * p[1] * near
-    s = (x * x + y * y) * per_area
-    gain, bend = 1 + quartic * s * s, 4 * quartic * s * per_area
-    zoom_x, zoom_y = cameras[k, 12], cameras[k, 12] * lens[1]
-    error_x = zoom_x * gain * x + lens[2] + cameras[k, 13] - samples[row, 0] + readout * samples[row, 5]
-    error_y = zoom_y * gain * y + lens[3] + cameras[k, 14] - samples[row, 1] + readout * samples[row, 6]
+    gain_x = lens[0] * cameras[k, 12] * near
+    gain_y = gain_x * lens[1]
+    x, y = gain_x * p[0], gain_y * p[1]
+    warp_x, warp_y, pull = _warps(lens, samples[row, 0], samples[row, 1])
+    error_x = x + lens[2] + cameras[k, 13] + quartic * warp_x + readout * samples[row, 5] - samples[row, 0]
+    error_y = y + lens[3] + cameras[k, 14] + quartic * warp_y + readout * samples[row, 6] - samples[row, 1]
+    error_x += stretch * pull
     if not visible:
         error_x = error_y = BEHIND_PX
     by_depth = _mix(alpha / length, p, 1 - alpha, (0.0, 0.0, 1.0))
-    dx, dy = (
-        _mix(focal * near, (1.0, 0.0, 0.0), -x * near, by_depth),
-        _mix(focal * near, (0.0, 1.0, 0.0), -y * near, by_depth),
-    )
-    by_x = _to_world(cameras, k, _mix(zoom_x * (gain + bend * x * x), dx, zoom_x * bend * x * y, dy))
-    by_y = _to_world(cameras, k, _mix(zoom_y * bend * x * y, dx, zoom_y * (gain + bend * y * y), dy))
-    return error_x, error_y, by_x, by_y, (zoom_x * x, zoom_y * y, s * s, gain, (p[2] - length) * near, visible)
+    by_x = _to_world(cameras, k, _mix(gain_x, (1.0, 0.0, 0.0), -x * near, by_depth))
+    by_y = _to_world(cameras, k, _mix(gain_y, (0.0, 1.0, 0.0), -y * near, by_depth))
+    return error_x, error_y, by_x, by_y, (x, y, (p[2] - length) * near, visible)
 
 
 @inlined
@@ -93,8 +98,8 @@ def _robust(square: float, scale: float) -> tuple[float, float]:
 
 @inlined
 def _depth_prior(inverse: float, usual: float, noise: float) -> tuple[float, float]:
-    """A faint pull towards the usual inverse distance, which settles points without parallax: its cost and weight."""
-    stiffness, spread = (0.15 * noise) ** 2, 1 + (inverse / usual - 1) ** 2
+    """The cost and weight of a faint pull towards the usual distance. It steadies the scale where parallax is slight."""
+    stiffness, spread = (0.5 * noise) ** 2, 1 + (inverse / usual - 1) ** 2
     return stiffness * np.log(spread), stiffness / (spread * usual * usual)
 
 
@@ -148,7 +153,7 @@ def fit_points(
                 charge, w = _robust(ex * ex + ey * ey, 2 * noise)
                 a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
                 b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
-                cost, hidden = cost + charge, hidden or not terms[5]
+                cost, hidden = cost + charge, hidden or not terms[3]
                 xx += w * (a[0] * a[0] + b[0] * b[0])
                 xy += w * (a[0] * a[1] + b[0] * b[1])
                 yy += w * (a[1] * a[1] + b[1] * b[1])
@@ -213,7 +218,7 @@ def reduce(
             k, row = first + i, start + i
             base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9))
             v = _mix(1.0, m, inverse, base)
-            ex, ey, by_x, by_y, (x, y, s2, gain, by_alpha, visible) = _observe(cameras, k, lens, samples, row, v)
+            ex, ey, by_x, by_y, (x, y, by_alpha, visible) = _observe(cameras, k, lens, samples, row, v)
             wa, wb, wc = np.float64(samples[row, 2]), np.float64(samples[row, 3]), np.float64(samples[row, 4])
             w = (
                 np.sqrt(weights[t] * _robust((wa * ex + wb * ey) ** 2 + (wb * ex + wc * ey) ** 2, 2 * noise)[1])
@@ -225,10 +230,20 @@ def reduce(
             b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
             xx, xy, yy = xx + a[0] * a[0] + b[0] * b[0], xy + a[0] * a[1] + b[0] * b[1], yy + a[1] * a[1] + b[1] * b[1]
             by_depth = _mix(1.0, by_depth, 1.0, _mix(a[2], a, b[2], b))
-            grow = 5 * gain - 4
-            la[0], la[1], la[2], la[3], la[4], la[5] = grow * x, 0.0, 1.0, 0.0, grow * by_alpha * x, s2 * x
-            lb[0], lb[1], lb[2], lb[3], lb[4], lb[5] = grow * y, gain * y, 0.0, 1.0, grow * by_alpha * y, s2 * y
-            la[6], lb[6], la[7], lb[7] = samples[row, 5], samples[row, 6], ex, ey
+            la[OPTICS], lb[OPTICS] = ex, ey
+            if with_optics:
+                seen_x, seen_y = np.float64(samples[row, 0]), np.float64(samples[row, 1])
+                here = _warps(lens, seen_x, seen_y)
+                # Moving the principal point moves the quartic term's pattern with it.
+                left, up = _warps(lens, seen_x - 0.01, seen_y), _warps(lens, seen_x, seen_y - 0.01)
+                by_cx, by_cy = (
+                    _mix(100 * lens[5], left, -100 * lens[5], here),
+                    _mix(100 * lens[5], up, -100 * lens[5], here),
+                )
+                la[0], la[1], la[2], la[3] = x, 0.0, 1 + by_cx[0], by_cy[0]
+                lb[0], lb[1], lb[2], lb[3] = y, y, by_cx[1], 1 + by_cy[1]
+                la[4], la[5], la[6], la[7] = by_alpha * x, here[0], samples[row, 5], here[2]
+                lb[4], lb[5], lb[6], lb[7] = by_alpha * y, here[1], samples[row, 6], 0.0
             for j in range(shared, OPTICS + 1):
                 la[j], lb[j] = wa * la[j] + wb * lb[j], wb * la[j] + wc * lb[j]
                 for axis in range(3):
@@ -239,7 +254,7 @@ def reduce(
                 continue
             (ja[0], ja[1], ja[2]), (jb[0], jb[1], jb[2]) = _cross(by_x, v), _cross(by_y, v)
             (ja[3], ja[4], ja[5]), (jb[3], jb[4], jb[5]) = _mix(-inverse, by_x, 0.0, v), _mix(-inverse, by_y, 0.0, v)
-            ja[6], jb[6] = gain * (wa * x + wb * y), gain * (wb * x + wc * y)
+            ja[6], jb[6] = wa * x + wb * y, wb * x + wc * y
             ja[7], ja[8], jb[7], jb[8] = wa, wb, wb, wc
             for j in range(block):
                 at = index((k - fixed) * block + j)

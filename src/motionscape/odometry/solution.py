@@ -11,6 +11,7 @@ from motionscape.cameras import CameraModel, PixelMap, Trajectory
 from motionscape.timeline import Span
 
 JUDGED_SIZE = 640  # evidence is in pixels of a picture whose long side is this
+LEAST_MOVE_PX = 1.5  # a path that shifts the scene by less is not told from standing still
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Estimate:
     distortion: Array
     focal_determined: bool = False  # by the motion, to within 5%; or given by the user
     readout: float = 0.0  # of a rolling shutter, in frame intervals; poses are those of the middle row
+    fault: str = ""  # why the back end itself distrusts these frames
+
+    def take(self, rows: Span) -> Self:
+        per_frame = {"cam_to_world": self.cam_to_world[rows.rows], "intrinsics": self.intrinsics[rows.rows]}
+        return replace(self, first=self.first + rows.start_frame, **per_frame)
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,11 @@ class Evidence:
     error_px: Array  # their median error, each given its best place in space
     jump_px: Array  # the median change of that error since the frame before
     scale_links: Array  # tracks whose depth is measured both before and after the frame
-    scale_change: Array  # the log of the ratio of those two depths
+    scale_change: Array  # the log of the ratio of those two depths, less what noise could account for
     parallax_px: Array  # motion over the seconds around the frame that no turn explains
     flat_zoom: Array  # magnification over those seconds, where a turn and a zoom explain the motion as well
+    excess_error: Array  # the error over those seconds, in multiples of the least that any cameras could leave
+    wide_error_px: Array  # the median error in two far-off views of the points that a view between them places
 
     def take(self, rows: slice | Array) -> Self:
         return type(self)(**{name: values[rows] for name, values in vars(self).items()})
@@ -51,6 +59,7 @@ class Piece:
     point_rows: Array  # M; a frame of the piece that sees each
     focal_determined: bool
     readout_s: float
+    fault: str
 
     @property
     def span(self) -> Span:

@@ -9,19 +9,21 @@ from scipy.spatial.transform import Rotation, Slerp
 from motionscape.arrays import Array
 from motionscape.cameras import Lens
 from motionscape.odometry.bundle import adjust
-from motionscape.odometry.calibration import FOCAL_SLACK, Fit, calibrate
+from motionscape.odometry.calibration import calibrate
+from motionscape.odometry.fit import Fit
 from motionscape.odometry.footage import Footage, through_optics
-from motionscape.odometry.optics import READOUT
+from motionscape.odometry.optics import READOUT, STRETCH, Optics
 from motionscape.odometry.solution import Estimate
 from motionscape.odometry.state import (
     CENTRE,
     ROTATION,
     SHIFT,
-    ZOOM,
     rotations,
 )
+from motionscape.odometry.stretch import unstretched
 from motionscape.odometry.tracks import Tracks
-from motionscape.timeline import runs
+from motionscape.odometry.zoom import zooming
+from motionscape.timeline import Span, runs
 
 E = lambda k, d: float(os.environ.get(k, d))
 FEWEST_LINKS = 12  # with fewer tracks from one frame to the next, the shot is solved in separate pieces
@@ -29,51 +31,64 @@ FEWEST_FRAMES = 5
 LONGEST_TRACK = 30  # keyframes; this sets the width of the band
 KEYFRAME_SHIFT = 0.08  # of the picture's long side
 KEYFRAME_S = 0.5
+FEWEST_KEYFRAMES = 18
 KEYFRAME_TURNOVER = 0.3  # share of the tracks
+FOCAL_SLACK = 0.3  # under this, the error of the focal length has been a few percent at most
+ZOOMS = "the lens zooms"
 
 
 def solve(footage: Footage, lens: Lens | None) -> list[Estimate]:
-    estimates = []
-    for run in runs(footage.tracks.links() >= FEWEST_LINKS):
-        # The frame that the run comes from belongs to it too, and never to the run before.
-        first, end = run.start_frame - 1, run.end_frame
-        repeated = footage.repeated[first:end] & (np.arange(first, end) > first)
-        distinct = first + np.flatnonzero(~repeated)
-        if len(distinct) >= FEWEST_FRAMES:
-            tracks = footage.tracks.during(first, end)
-            tracks = tracks.at(distinct - first) if repeated.any() else tracks
-            estimate = solve_piece(tracks, footage.step_px[distinct], footage.time_s[distinct], lens)
-            rows = np.cumsum(~repeated) - 1
-            poses, intrinsics = estimate.cam_to_world[rows], estimate.intrinsics[rows]
-            estimates.append(replace(estimate, first=first, cam_to_world=poses, intrinsics=intrinsics))
-    return estimates
+    # The frame that a run of linked frames comes from belongs to it too, and never to the run before.
+    linked = runs(footage.tracks.links() >= FEWEST_LINKS)
+    return [each for run in linked for each in _solve_span(footage, Span(run.start_frame - 1, run.end_frame), lens)]
 
 
-def solve_piece(tracks: Tracks, step_px: Array, time_s: Array, lens: Lens | None) -> Estimate:
-    tracks, optics = through_optics(tracks, lens) if lens else (tracks, None)
+def _solve_span(footage: Footage, span: Span, lens: Lens | None, retries: int = 2) -> list[Estimate]:
+    repeated = footage.repeated[span.rows] & (np.arange(len(span)) > 0)
+    distinct = np.flatnonzero(~repeated)
+    tracks = footage.tracks.during(span.start_frame, span.end_frame)
+    tracks = tracks.at(distinct) if repeated.any() else tracks
+    if len(distinct) < FEWEST_FRAMES:
+        return []
+    step_px, time_s = footage.step_px[span.rows][distinct], footage.time_s[span.rows][distinct]
     keyframes = choose_keyframes(tracks, step_px, time_s)
+    tracks, optics = through_optics(tracks, lens) if lens else (tracks, None)
     key_tracks, owners = tracks.at(keyframes).split(LONGEST_TRACK)
-    fit = calibrate(key_tracks, time_s[keyframes], optics)
-    cameras = every_frame(fit, tracks.take(owners), keyframes, time_s)
+    if len(key_tracks) < FEWEST_LINKS:
+        return []
+    fit, rows = calibrate(key_tracks, time_s[keyframes], optics), np.cumsum(~repeated) - 1
+    zooms = np.interp(rows, keyframes, zooming(fit, time_s[keyframes])) > 0
+    stretched = bool(fit.bundle.optics.values[STRETCH])
+    plain = unstretched(fit, time_s[keyframes]) if stretched else fit
+    # Frames are measured with the stretch for as long as the keyframes keep their true poses.
+    measured = fit if plain.bundle.cameras is fit.bundle.cameras else plain
+    cameras = every_frame(measured, tracks.take(owners), keyframes, time_s)[rows]
+    determined = not stretched and not zooms.any() and fit.focal_slack() < FOCAL_SLACK
+    estimate = _estimate(span.start_frame, cameras, plain.bundle.optics, lens, determined)
+    if not zooms.any():
+        return [estimate]
+    # A zoom has bent the path around it, and leaves a lens that nobody knows.
+    zooms |= retries == 0
+    estimates = [replace(estimate.take(run), fault=ZOOMS) for run in runs(zooms)]
+    for run in runs(~zooms):
+        estimates += _solve_span(footage, run.shifted(span.start_frame), None, retries - 1)
+    return sorted(estimates, key=lambda estimate: estimate.first)
 
+
+def _estimate(first: int, cameras: Array, optics: Optics, known: Lens | None, determined: bool) -> Estimate:
     cam_to_world = np.tile(np.eye(4), (len(cameras), 1, 1))
     cam_to_world[:, :3, :3], cam_to_world[:, :3, 3] = rotations(cameras), cameras[:, CENTRE]
-    lens = lens or fit.bundle.optics.lens()
-    intrinsics = np.column_stack(
-        [lens.intrinsics[:2] * cameras[:, ZOOM, None], lens.intrinsics[2:] + cameras[:, SHIFT]]
-    )
-    readout = float(fit.bundle.optics.values[READOUT])
-    return Estimate(
-        0, cam_to_world, intrinsics, lens.camera_model, lens.distortion, fit.focal_slack() < FOCAL_SLACK, readout
-    )
+    lens, readout = known or optics.lens(), float(optics.values[READOUT])
+    intrinsics = lens.intrinsics + np.pad(cameras[:, SHIFT], ((0, 0), (2, 0)))
+    return Estimate(first, cam_to_world, intrinsics, lens.camera_model, lens.distortion, determined, readout)
 
 
 def choose_keyframes(tracks: Tracks, step_px: Array, time_s: Array) -> Array:
     """A new one whenever the picture has moved, time has passed or tracks have ended."""
     ended = np.bincount(tracks.end, minlength=tracks.frames + 1)[:-1]
-    by_time = np.diff(time_s, prepend=time_s[0]) / min(KEYFRAME_S, (time_s[-1] - time_s[0]) / 12)
-    by_shift = step_px / (E("KS", KEYFRAME_SHIFT) * max(tracks.size))
-    urgency = np.maximum.reduce([by_shift, by_time, ended / (E("KT", KEYFRAME_TURNOVER) * tracks.links() + 1)])
+    by_time = np.diff(time_s, prepend=time_s[0]) / min(KEYFRAME_S, (time_s[-1] - time_s[0]) / FEWEST_KEYFRAMES)
+    by_shift = step_px / (KEYFRAME_SHIFT * max(tracks.size))
+    urgency = np.maximum.reduce([by_shift, by_time, ended / (KEYFRAME_TURNOVER * tracks.links() + 1)])
     keyframes, due = [0], 0.0
     for frame in range(1, tracks.frames - 1):
         due += urgency[frame]

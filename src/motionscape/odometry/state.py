@@ -19,6 +19,10 @@ def rotations(cameras: Array) -> Array:
     return cameras[..., ROTATION].reshape(*cameras.shape[:-1], 3, 3)
 
 
+def path_lengths(cameras: Array) -> Array:
+    return np.cumsum(np.linalg.norm(np.diff(cameras[:, CENTRE], axis=0, prepend=cameras[:1, CENTRE]), axis=1))
+
+
 def stepped(cameras: Array, step: Array) -> Array:
     """Cameras after a step of 6, 7 or 9 numbers each: a turn in world axes, a move, a log zoom and a shift."""
     cameras = cameras.copy()

@@ -1,6 +1,5 @@
 """Points followed through consecutive frames."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -36,10 +35,10 @@ class Tracks:
     def take(self, which: Array | slice) -> Self:
         return replace(self, first=self.first[which], count=self.count[which], start=self.start[which])
 
-    def batches(self, samples: int = 200_000) -> Iterator[Self]:
-        """All the tracks in order, a few at a time, which bounds the memory of work on each sample."""
+    def batches(self, samples: int = 200_000) -> list[Array]:
+        """The indices of all the tracks, a few at a time, which bounds the memory of work on each sample."""
         edges = np.searchsorted(np.cumsum(self.count), np.arange(samples, self.count.sum(), samples))
-        return map(self.take, np.split(np.arange(len(self)), edges))
+        return np.split(np.arange(len(self)), edges)
 
     def clipped(self, first: Array | int, end: Array | int) -> Self:
         """The same tracks, some perhaps empty, seen only in these frames."""
@@ -88,6 +87,12 @@ class Tracks:
         order = np.argsort(pieces.first, kind="stable")
         return pieces.take(order), track[order]
 
+    def reversed(self) -> Self:
+        """As in the video played backwards, in order of first frame."""
+        first, start = self.frames - self.end, len(self.samples) - self.start - self.count
+        backwards = replace(self, first=first, start=start, samples=self.samples[::-1].copy())
+        return backwards.take(np.argsort(first, kind="stable"))
+
     def links(self) -> Array:
         """For each frame, how many tracks reach it from the one before."""
         seen = self.take(self.count > 0)
@@ -109,7 +114,7 @@ def gather_tracks(sightings: list[tuple[Array, Array]], ids: int, size: tuple[in
         kept = frame < first[seen] + count[seen]
         tracks.samples[(start[seen] + frame - first[seen])[kept], : SWEEP.start] = samples[kept]
     tracks = tracks.take(count > 0)
-    for some in tracks.batches():
+    for some in map(tracks.take, tracks.batches()):
         track, _, row = some.flat()
         earlier, later = (
             np.maximum(row - 1, some.start[track]),
@@ -118,6 +123,13 @@ def gather_tracks(sightings: list[tuple[Array, Array]], ids: int, size: tuple[in
         velocity = (tracks.samples[later, XY] - tracks.samples[earlier, XY]) / (later - earlier)[:, None]
         tracks.samples[row, SWEEP] = velocity * (tracks.samples[row, 1:2] / size[1] - 0.5)
     return tracks
+
+
+def strengths(whiten: Array) -> tuple[Array, Array]:
+    """The weights of each sample's most and least certain direction."""
+    xx, xy, yy = whiten.T
+    mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+    return mean + spread, mean - spread
 
 
 def _expand(counts: Array) -> tuple[Array, Array]:

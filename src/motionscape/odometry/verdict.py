@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motionscape.arrays import Array
 from motionscape.cameras import Trajectory
 from motionscape.config.pose import GateSettings
-from motionscape.odometry.solution import JUDGED_SIZE, Piece, Solution
+from motionscape.odometry.solution import JUDGED_SIZE, LEAST_MOVE_PX, Piece, Solution
 from motionscape.timeline import Span, Timeline, runs
 
 TOO_FEW_TRACKS = "too little of the scene can be tracked"
@@ -18,9 +18,9 @@ SCALE_JUMP = "the scale of the camera path jumps"
 SCALE_UNLINKED = "the scale of the camera path can't be carried across"
 MAYBE_ZOOM = "a zoom can't be told from forward flight"
 TOO_SHORT = "the stable part of the camera path is too short"
-MOSTLY_UNSTABLE = "the camera path fails too often around here"
 
-LEAST_MOVE_PX = 0.5  # a path that shifts the scene by less is noise
+CLEARLY_LINKED = 10
+COASTING_S, COASTING_RATIO = 0.7, 1.6
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,12 @@ class Part:
     @property
     def rows(self) -> slice:
         return self.span.shifted(-self.piece.first).rows
+
+    @property
+    def wide_error_px(self) -> float:
+        """The upper quartile."""
+        errors = self.piece.evidence.wide_error_px[self.rows]
+        return float(np.nanpercentile(errors, 75)) if np.isfinite(errors).any() else np.nan
 
     def trajectory(self, solution: Solution) -> Trajectory:
         """In the piece's world, and without a movement that is too small to have been measured."""
@@ -58,32 +64,56 @@ def judge(
         faults[:] = _faults(piece, settings)
         for run in runs(faults == ""):
             if kept := run.shifted(piece.first).overlap(span):
-                if timeline.lasts(kept, min_seconds) and len(kept) > 1:
-                    parts.append(Part(kept, piece))
-                else:
+                if not timeline.lasts(kept, min_seconds) or len(kept) < 2:
                     reasons[kept.rows] = TOO_SHORT
+                elif Part(kept, piece).wide_error_px > settings.max_wide_error_px:
+                    reasons[kept.rows] = POOR_FIT
+                else:
+                    parts.append(Part(kept, piece))
     reasons = reasons[span.rows]
     rejected = [(run.shifted(span.start_frame), why) for why in set(reasons) - {""} for run in runs(reasons == why)]
     return parts, sorted(rejected)
 
 
 def _faults(piece: Piece, settings: GateSettings) -> Array:
-    """For each frame, why it fails, or nothing."""
+    """For each frame, why it fails, or nothing. A later reason overrides an earlier one."""
     evidence, time_s = piece.evidence, piece.trajectory.time_s
+    faults = np.full(len(time_s), piece.fault, object)
+    if piece.fault:
+        return faults
     half = max(round(0.15 * (len(time_s) - 1) / max(time_s[-1] - time_s[0], 1e-6)), 1)
-    support = np.append(evidence.support[1:2], evidence.support[1:]) if len(time_s) > 1 else evidence.support
-    change = np.where(evidence.scale_links >= 5, np.abs(evidence.scale_change), 0)
+    support = np.append(evidence.support[1:2] if len(time_s) > 1 else 0, evidence.support[1:])
+    jump = np.nan_to_num(evidence.jump_px)
     tests = {
         MAYBE_ZOOM: evidence.flat_zoom > settings.max_flat_zoom,
-        SCALE_JUMP: change > np.log(settings.max_scale_ratio),
-        POSITION_JUMP: evidence.jump_px > settings.max_jump_px,
-        POOR_FIT: ~(_running_median(evidence.error_px, half) <= settings.max_error_px),
-        TOO_FEW_TRACKS: support < settings.min_tracks,
+        SCALE_UNLINKED: _unlinked(piece, 2 * half),
+        SCALE_JUMP: np.abs(evidence.scale_change) > np.log(settings.max_scale_ratio),
+        POSITION_JUMP: jump > settings.max_jump_ratio * (_running_median(jump, half) + 0.08),
+        POOR_FIT: ~(_running_median(evidence.error_px, half) <= settings.max_error_px)
+        | (evidence.excess_error > settings.max_excess_error),
+        TOO_FEW_TRACKS: (_running_median(support, half) < settings.min_tracks) | (support < settings.min_tracks / 3),
     }
-    faults = np.full(len(time_s), "", object)
     for reason, failed in tests.items():
         faults[failed] = reason
     return faults
+
+
+def _unlinked(piece: Piece, frames: int) -> Array:
+    """A frame in each stretch that no point of known depth spans, if the camera clearly flies before and after it.
+
+    Over a moment, inertia carries the scale, provided that the speed is the same for some `frames` on either side.
+    """
+    links, time_s = piece.evidence.scale_links, piece.trajectory.time_s
+    steps = np.linalg.norm(np.diff(piece.trajectory.cam_to_world[:, :3, 3], axis=0), axis=1)
+    flying, cuts = np.flatnonzero(links >= CLEARLY_LINKED), np.zeros(len(links), bool)
+    for run in runs(links == 0):
+        first, end = run.start_frame, run.end_frame
+        if len(flying) and flying[0] < first < flying[-1]:
+            slower, faster = sorted(
+                [steps[max(first - frames, 0) : first].mean(), steps[end - 1 : end + frames].mean()]
+            )
+            cuts[(first + end) // 2] = time_s[end] - time_s[first] > COASTING_S or faster > COASTING_RATIO * slower
+    return cuts
 
 
 def _running_median(values: Array, half: int) -> Array:

@@ -31,13 +31,17 @@ COLUMNS = [
     ),
     Column("pose_error_px", pa.float32(), "Median reprojection error of held-out tracks, in pixels at 640 across."),
     Column("pose_error_max_px", pa.float32(), "That error in the worst frame."),
-    Column("pose_jump_px", pa.float32(), "Largest change of that error from one frame to the next."),
+    Column("pose_excess_error", pa.float32(), "Largest two-view error, in multiples of the least any cameras leave."),
+    Column("pose_wide_error_px", pa.float32(), "Upper quartile of the error between views up to 4 s apart."),
+    Column("pose_jump_px", pa.float32(), "Largest change of the held-out error from one frame to the next."),
     Column(
         "pose_scale_ratio", pa.float32(), "Largest ratio of depths measured before and after a frame; 1 is perfect."
     ),
     Column("pose_tracks", pa.int32(), "Fewest held-out tracks that confirm a frame."),
     Column(
-        "parallax_px", pa.float32(), "Median motion that no turn explains, over up to 2.5 s, in pixels at 640 across."
+        "parallax_px",
+        pa.float32(),
+        "Motion of the nearer points that no turn explains, over up to 4 s, in pixels at 640 across.",
     ),
     Column(
         "overlay_share",
@@ -89,8 +93,9 @@ def _depth_maps(path: Path, part: Part, trajectory: Trajectory) -> dict[str, Arr
     with np.load(path) as file:
         frames = file["depth_frames"] - part.span.start_frame
         inside = (frames >= 0) & (frames < len(part.span))
-        depth = file["depth"][inside] / np.median(trajectory.scene_depth)
-    return {"depth_frames": frames[inside], "depth": depth.astype(np.float32)}
+        maps = {name: values[inside] for name, values in file.items()}
+    depth = maps["depth"].astype(np.float32) / np.float32(np.median(trajectory.scene_depth))
+    return maps | {"depth_frames": frames[inside], "depth": depth}
 
 
 def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str, object]:
@@ -107,8 +112,10 @@ def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str
         "rolling_shutter_s": part.piece.readout_s,
         "pose_error_px": float(np.nanmedian(evidence.error_px)),
         "pose_error_max_px": float(np.nanmax(evidence.error_px)),
+        "pose_excess_error": float(evidence.excess_error.max()),
+        "pose_wide_error_px": part.wide_error_px,
         "pose_jump_px": float(np.nan_to_num(evidence.jump_px).max()),
-        "pose_scale_ratio": float(np.exp(np.abs(evidence.scale_change[evidence.scale_links >= 5]).max(initial=0))),
+        "pose_scale_ratio": float(np.exp(np.abs(evidence.scale_change).max())),
         "pose_tracks": int(evidence.support[1:].min()),
         "parallax_px": float(np.median(evidence.parallax_px)),
         "overlay_share": None if np.isnan(solution.overlay_share) else solution.overlay_share,

@@ -20,6 +20,7 @@ class Answer:
     gap_reason: str = TOO_FEW_TRACKS  # for the frames that they leave out
     depth_frames: Array | None = None  # K frames, counted from the segment's start
     depth: Array | None = None  # K,h,w over the cropped picture, at the scale of the estimates
+    depth_confidence: Array | None = None  # K,h,w, from 0 to 1
 
 
 class Backend(Protocol):

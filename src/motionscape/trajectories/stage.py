@@ -45,8 +45,8 @@ def _solve_segment(folder: Path, proxy: Proxy, segment: Segment, backend: Backen
     folder.mkdir()
     mask = _over_whole_frame(solution.overlay_mask, crop, proxy.info.proxy_size)
     replace(solution, overlay_mask=mask).save(solution_path(folder, span))
-    if answer.depth is not None and answer.depth_frames is not None:
-        np.savez_compressed(depth_path(folder, span), depth_frames=answer.depth_frames, depth=answer.depth)
+    if maps := {name: value for name, value in vars(answer).items() if name.startswith("depth") and value is not None}:
+        np.savez_compressed(depth_path(folder, span), **maps)
 
 
 def proxy_lens(known: KnownLens, proxy: Proxy, crop: Crop) -> Lens:

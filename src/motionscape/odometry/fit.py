@@ -1,0 +1,79 @@
+"""An adjusted bundle with the model that it was adjusted under, and ways to compare such models."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from motionscape.odometry.bundle import Bundle, Freedom, adjust, linearise
+from motionscape.odometry.optics import ALPHA, CX, CY, LOG_ASPECT, LOG_FOCAL, QUARTIC, READOUT, STRETCH
+from motionscape.odometry.state import CENTRE, USUAL
+
+# The spread of the prior on each unknown.
+SHUTTER = {READOUT: 0.4}
+PLAIN_LENS = {LOG_FOCAL: 0.28, ALPHA: 0.25}
+OFF_CENTRE = {CX: 10.0, CY: 10.0, QUARTIC: 0.05}
+SQUEEZED = {LOG_ASPECT: 0.05}
+WIDE_MODE = {STRETCH: 0.15, LOG_ASPECT: 0.15, QUARTIC: 0.3}
+
+
+@dataclass(frozen=True)
+class Fit:
+    bundle: Bundle
+    freedom: Freedom
+
+    def adjusted(self, steps: int, **changes: Any) -> Self:
+        freedom = replace(self.freedom, **changes)
+        return replace(self, bundle=adjust(self.bundle, freedom, steps), freedom=freedom)
+
+    def settled(self) -> Self:
+        """Adjusted at the noise that the tracks turn out to have."""
+        fit = self
+        for _ in range(2):
+            bundle = fit.bundle.fitted()
+            depth = bundle.scene_depth()
+            bundle.points[:, USUAL] = 1 / depth[bundle.anchors]
+            fit = replace(fit, bundle=replace(bundle, noise=bundle.measured_noise())).adjusted(8, scene_depth=depth)
+        return fit
+
+    def in_place(self, zooms: bool = False) -> Self | None:
+        """With the camera held in one place; None as soon as that is plainly far worse."""
+        cameras = self.bundle.cameras.copy()
+        cameras[:, CENTRE] = 0
+        still = replace(self, bundle=replace(self.bundle, cameras=cameras))
+        for noise in (5.0, 1.0):
+            still = replace(still, bundle=replace(still.bundle, noise=noise)).adjusted(2, moves=False, zooms=zooms)
+        if still.bundle.measured_noise() > 3 * self.bundle.noise + 0.5:
+            return None
+        return replace(still, bundle=replace(still.bundle, noise=self.bundle.noise)).adjusted(8)
+
+    def gain_over(self, other: "Fit") -> float:
+        """The share of the other's cost that this one saves, at the same noise."""
+        noise = min(self.bundle.noise, other.bundle.noise)
+        mine, theirs = (fit.freedom.cost(replace(fit.bundle, noise=noise).fitted(0)) for fit in (self, other))
+        return 1 - mine / theirs
+
+    def expected_gain(self, **changes: Any) -> float:
+        """The share of the cost that one step with more freedom should save. It is cheap to find out."""
+        freedom = replace(self.freedom, **changes)
+        system, (free, stiffness, offset) = linearise(self.bundle, freedom), freedom.optics_prior(self.bundle)
+        try:
+            step, lens_step, _ = system.solve(1e-7, free, stiffness, stiffness * offset)
+        except np.linalg.LinAlgError:
+            return 0.0
+        saved = -step @ system.border[:, -1] - lens_step @ (system.corner[-1, free] + stiffness * offset)
+        return saved / self.bundle.cost
+
+    def focal_slack(self) -> float:
+        """The change of log focal length that would double the cost, with everything else following it."""
+        if LOG_FOCAL not in self.freedom.optics:
+            return 0.0
+        # The principal point and the rest may be off even where freeing them gained nothing.
+        freedom = replace(self.freedom, optics=PLAIN_LENS | OFF_CENTRE | self.freedom.optics)
+        free, stiffness, _ = freedom.optics_prior(self.bundle)
+        try:
+            information = linearise(self.bundle, freedom).solve(1e-10, free, stiffness, 0 * stiffness)[2]
+            variance = np.linalg.inv(information + np.diag(stiffness * (free != LOG_FOCAL)))[0, 0]
+        except np.linalg.LinAlgError:
+            return np.inf
+        return float(np.sqrt(variance * self.bundle.cost)) if variance > 0 else np.inf

@@ -1,0 +1,35 @@
+"""A picture that a wide mode has stretched, described by a lens that OpenCV's models can hold."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from motionscape.arrays import Array
+from motionscape.odometry.bundle import adjust
+from motionscape.odometry.fit import Fit
+from motionscape.odometry.optics import READOUT, STRETCH
+from motionscape.odometry.state import rotations
+
+MOST_TURN_ERROR_DPS = 2.0
+
+
+def unstretched(fit: Fit, time_s: Array) -> Fit:
+    """With the nearest plain lens. The gate then says whether that is near enough.
+
+    Poses that give way to this lens agree better with the picture. They may, as long as they stay close to the truth.
+    """
+    terms = {term: spread for term, spread in fit.freedom.optics.items() if term != STRETCH}
+    lens_only = replace(fit.freedom, fixed=len(time_s) - 1, optics={t: s for t, s in terms.items() if t != READOUT})
+    bundle = adjust(replace(fit.bundle, optics=fit.bundle.optics.with_values([STRETCH], 0), noise=1.0), lens_only, 10)
+    true_poses = Fit(replace(bundle, cameras=fit.bundle.cameras).fitted(), replace(fit.freedom, optics=terms))
+    bent = true_poses.adjusted(6)
+    bent = replace(bent, bundle=replace(bent.bundle, noise=fit.bundle.noise)).adjusted(12)
+    later = np.minimum(np.searchsorted(time_s, time_s[:-1] + 1), len(time_s) - 1)
+    true_turns, bent_turns = (
+        Rotation.from_matrix(rotations(each.bundle.cameras[:-1]).swapaxes(1, 2) @ rotations(each.bundle.cameras[later]))
+        for each in (fit, bent)
+    )
+    error_dps = np.degrees((true_turns.inv() * bent_turns).magnitude()) / np.maximum(time_s[later] - time_s[:-1], 0.5)
+    typical = np.quantile(error_dps, 0.5, weights=np.diff(time_s) + 1e-9, method="inverted_cdf")
+    return bent if typical < MOST_TURN_ERROR_DPS else true_poses
