@@ -10,6 +10,7 @@ if POSE_BY_DROID:
     POSE_SETTINGS += ["pose.droid_pixels", "pose.save_depth", "device", "precision"]
     POSE_NEEDS = needs(mem_mb=6000, minutes=60 if SETTINGS.device == "cpu" else 5, mem_mb_per_kiloframe=150, model=True)
 elif SETTINGS.pose.enabled and SETTINGS.pose.backend == "import":
+    POSE_SETTINGS += ["pose.folder"]
     try:
         POSE_PER_VIDEO["poses"] = PoseFolder(SETTINGS.pose.folder, SOURCES.values()).describe
     except RunError as error:

@@ -87,6 +87,7 @@ def test_seeded_weights_run_to_the_end_and_publish_no_wrong_clip(seeded_checkpoi
     weights = Path(shutil.copy(seeded_checkpoint, tmp_path))
     pose = {"backend": "droid", "weights": weights, "droid_pixels": 96 * 128, "save_depth": True}
     workflow = Workflow(tmp_path / "out", videos, LIGHT | {"pose": pose, "flow": {"enabled": False}})
+    workflow.config["cluster"] = {"max_threads": 1}  # at this size, more threads only wait for each other
     workflow.run()
 
     print(

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from support.droid import path_error
 from support.pose_files import tum_text, write_vipe
 from support.workflow import LIGHT, Workflow
 
@@ -15,12 +16,17 @@ from motionscape.config.pose import GateSettings
 from motionscape.odometry.footage import Footage
 from motionscape.odometry.recover import examined
 from motionscape.odometry.verdict import judge
+from motionscape.proxy import Crop
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
+from motionscape.segment import Segment
+from motionscape.spans.gate import posed_parts
+from motionscape.store import Store
 from motionscape.timeline import Span, Timeline
-from motionscape.trajectories.imported.backend import NO_FILE, NOT_COVERED, complete
-from motionscape.trajectories.imported.formats import MALFORMED, GivenPoses
+from motionscape.trajectories.imported.backend import NO_FILE, NOT_COVERED, ImportBackend, complete
+from motionscape.trajectories.imported.formats import MALFORMED, GivenPoses, read_tum_rows
 from motionscape.trajectories.interpolation import interpolate_poses
+from motionscape.trajectories.stage import write_trajectories
 
 # Neither has the lens that the solver would guess.
 WEAVING = Flight(3, (480, 270), 20, 3, Motion(speed=25, weave_deg=12, weave_period_s=1.5), tilt_deg=30, fov_deg=90)
@@ -98,6 +104,24 @@ def test_frames_beyond_the_file_are_rejected():
 def test_wrong_poses_are_not_published(flight, spoil):
     parts, _ = gated(flight, replace(true_poses(flight), cam_to_world=spoil(flight.trajectory.cam_to_world)))
     assert not parts
+
+
+@pytest.mark.slow
+def test_every_fifth_true_pose_of_public_sequences(test_data, ingested, tmp_path):
+    coverage, errors = [], []
+    for video in sorted((test_data / "poses").glob("*.mp4")):
+        proxy, folder = ingested(video), tmp_path / video.stem
+        truth = read_tum_rows(video.with_suffix(".tum"))[1]
+        (path := folder.with_suffix(".tum")).write_text(tum_text(proxy.timeline.time_s[::5], truth[::5]))
+        segment = Segment(proxy.timeline.whole, Crop(0, 0, *proxy.info.proxy_size))
+        write_trajectories(folder, proxy, [segment], ImportBackend(proxy, path, []), None, Store(tmp_path / "store"))
+        parts, rejected = posed_parts(folder, segment.span, proxy.timeline, GateSettings(), 2)
+        coverage.append(sum(len(part.span) for part in parts) / len(truth))
+        errors += (own := [path_error(part.trajectory.cam_to_world, truth[part.span.rows]) for part in parts])
+        print(
+            video.stem, f"{coverage[-1]:.0%} of frames", *map("{:.3%}".format, own), {each.reason for each in rejected}
+        )
+    assert np.mean(coverage) > 0.8 and max(errors) < 0.005
 
 
 @pytest.mark.slow
