@@ -53,7 +53,7 @@ def main(footage: Path, layout: Layout) -> None:
                 decisions.append([passed(segmentation, frames), *find_edits(shots, fps, config.shots.threshold)])
             relevant, starts, blended = decisions[0]
             shares.append(relevant.mean())
-            total, differences = total + frames, differences + np.not_equal(*decisions).sum(axis=1)
+            total, differences = total + frames, differences + np.not_equal(decisions[0], decisions[1]).sum(axis=1)
             print(f"{video.name:36} {shares[-1]:4.0%} passed, {blended.sum():3} blended, cuts {np.flatnonzero(starts)}")
         print(
             f"{kind}: {np.mean(shares):.1%} passed. Of {total} frames, {models[0].compute.dtype} and float32 differ on"

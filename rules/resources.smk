@@ -3,6 +3,12 @@
 import json
 import math
 
+import psutil
+
+# Snakemake counts only cores unless told, and a laptop has more of those than it has memory for models.
+if workflow.is_main_process and workflow.nodes is None and "mem_mb" not in workflow.global_resources.keys():
+    workflow.register_resource("mem_mb", int(0.9 * psutil.virtual_memory().total / 1e6))
+
 
 def video_size(wildcards):
     """Thousands of frames, and megapixels in each. Until the video is ingested, a guess from its file's size."""

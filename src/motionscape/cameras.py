@@ -159,7 +159,8 @@ class Trajectory:
     def load(cls, path: Path) -> Self:
         with np.load(path) as file:
             arrays = {name: file[name] for name in cls.__dataclass_fields__ if name in file}
-        return cls(**arrays | {"camera_model": str(arrays["camera_model"])})
+        arrays["camera_model"] = str(arrays["camera_model"])
+        return cls(**arrays)
 
 
 def invert(poses: Array) -> Array:

@@ -36,13 +36,16 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def link(existing: Path, new: Path) -> None:
-    """Give a file a second name, or copy it where the file system has no hard links."""
+def link(existing: Path, new: Path, symbolic: bool = False) -> None:
+    """Give a file a second name, or copy it where the file system has no links."""
     if new.exists() and new.samefile(existing):
         return
     with atomic(new) as partial:
         try:
-            os.link(existing, partial)
+            if symbolic:
+                partial.symlink_to(os.path.relpath(existing, new.parent))
+            else:
+                partial.hardlink_to(existing)
         except OSError:
             shutil.copyfile(existing, partial)
 

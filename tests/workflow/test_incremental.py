@@ -32,7 +32,7 @@ def finished(tmp_path_factory):
     numbered.write(root / "videos" / "b.mp4", numbered.pictures(100, cuts=[70], scene=2))
     workflow = Workflow(root / "results", root / "videos", folder=copy_workflow(root / "checkout"))
     assert jobs(workflow.run()) == chain(EVERY_STAGE, "a", "b") | AGGREGATES
-    shutil.copytree(root, root.with_name("saved"))
+    shutil.copytree(root, root.with_name("saved"), symlinks=True)
     return workflow
 
 
@@ -40,7 +40,7 @@ def finished(tmp_path_factory):
 def workflow(finished):
     root = finished.output.parent
     shutil.rmtree(root)
-    shutil.copytree(root.with_name("saved"), root)
+    shutil.copytree(root.with_name("saved"), root, symlinks=True)
     return finished
 
 
@@ -51,10 +51,11 @@ def test_nothing_reruns_after_a_reinstall_or_a_setting_that_changes_no_result(wo
 
 def test_an_added_video_runs_its_own_chain_and_a_removed_one_leaves_nothing_behind(workflow):
     before = workflow.published()
-    added = numbered.write(workflow.videos / "c.mp4", numbered.pictures(70, scene=5))
+    added = shutil.copy(workflow.videos / "b.mp4", workflow.videos / "c.mp4")  # and so shares b's stored work
     os.utime(added, (1e9, 1e9))
     assert jobs(workflow.run()) == chain(EVERY_STAGE, "c") | AGGREGATES
     assert [clip["source"] for clip in workflow.clips] == ["a.mp4", "a.mp4", "b.mp4", "c.mp4"]
+    assert workflow.plan() == set()
 
     own_file = (workflow.output / "dataset" / workflow.clips[-1]["file_name"]).with_name("my-notes.mp4")
     own_file.write_text("not the workflow's")

@@ -80,7 +80,7 @@ class DecodeLog:
                 damaged[max(at - MAX_REORDER, 0) : self._next_key_frame(at)] = True
             return damaged
         shown = np.array([number_of.get(value, -1) for value in self._packet_pts])
-        culprits = set(np.flatnonzero(np.isin(packet_pts, pts[self._corrupt_frames])))
+        culprits = set(np.flatnonzero(np.isin(packet_pts, pts[self._corrupt_frames])).tolist())
         culprits.update(self._doubted_packets, self._packets_beside_holes())
         for failed in self._failed_packets:
             start = max(failed - ERROR_DELAY_PACKETS, 0)

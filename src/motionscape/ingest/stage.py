@@ -50,8 +50,9 @@ def ingest(
             write_unreadable(VideoFiles(folder), str(fault), content_hash)
 
     stored = VideoFiles(store.fetch(PROXIES, content_hash, key, "", write))
-    link(stored.proxy, files.proxy)
-    link(stored.frames, files.frames)
+    # Not hard links: a second copy of the video would give this one's files a new date, and rerun its jobs.
+    link(stored.proxy, files.proxy, symbolic=True)
+    FrameTable.load(stored.frames).save(files.frames)
     info = read_json(stored.info, VideoInfo)
     write_json(files.info, VideoInfo, replace(info, details=info.details | (details or {})))
 

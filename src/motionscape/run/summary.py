@@ -22,6 +22,8 @@ def print_summary(layout: Layout) -> None:
     places = {"Dataset": layout.dataset, "Rejected": layout.rejected, "Report": layout.report / "index.html"}
     places |= {"Exports": layout.exports, "Experiments": layout.experiments}
     _show([*lines, *_usage_lines(layout, run), ""])
+    if not layout.tally.exists():  # a dataset may be there, but the stages that just ran have outdated it
+        places = {"Work so far": layout.work}
     _show([f"{name + ':':13}{path.absolute()}" for name, path in places.items() if path.exists()])
 
 

@@ -25,6 +25,6 @@ def tidy(layout: Layout, video_ids: Iterable[str]) -> int:
 
 
 def _free(path: Path) -> int:
-    files = [file.stat() for file in (path, *path.rglob("*")) if file.is_file()]
+    files = [file.lstat() for file in (path, *path.rglob("*")) if file.is_file()]
     remove(path)
     return sum(file.st_size for file in files if file.st_nlink == 1)

@@ -1,7 +1,7 @@
 """One video of a run, as the user listed it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
@@ -36,4 +36,4 @@ class Source:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | {"excerpts": [Excerpt(**each) for each in values["excerpts"]]})
+        return replace(cls(**values), excerpts=[Excerpt(**each) for each in values["excerpts"]])
