@@ -112,7 +112,7 @@ def _columns(
     weather = _commonest([window for window in inside if window["weather"] != "unknown"] or inside, "weather")
     scene = _story(inside, "scene", MOST_SCENES)
     light = _story([window for window in inside if window["weather"] == weather], "light", 1)
-    motion = measured or _story(inside, "motion", 2) or None
+    motion = measured or _story(inside, "motion", 1) or None
     return {
         "weather": weather,
         "environment": _story(inside, "environment", 1),

@@ -19,10 +19,12 @@ def test_guesses_sky_and_broken_ends_are_cut(ending, kept):
     assert trusted_part(ending) == kept
 
 
-def test_a_subject_needs_two_witnesses():
+def test_a_subject_needs_several_witnesses():
     lone = [" a cliff with a person on top.", " a dog standing on a rock.", " a cliff."]
     assert scene_candidates(lone) == ["a cliff"]
-    assert "a man on a cliff" in scene_candidates([*lone, " a man on a cliff."])
+    assert "a dog on a cliff" in scene_candidates([*lone, " a dog on a cliff."])
+    assert scene_candidates([*lone, " a man on a cliff."]) == ["a cliff"]
+    assert "a man on a cliff" in scene_candidates([*lone, " a man on a cliff.", " a hiker."])
 
 
 @pytest.mark.parametrize(

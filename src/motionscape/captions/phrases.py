@@ -15,15 +15,15 @@ COMMENTARY = (
     "creating|showcasing|capturing|offering|giving|providing|adding|highlighting|revealing|shows|is shown|which|while"
 )
 SKY = "sky|skies|sunny|weather"  # the model sees a "clear blue sky" nearly everywhere; CLIP judges the light
-# Things that a model likes to add. Each kind is believed only if two of its sentences name it.
-SUBJECTS = (
-    "persons?|people|m[ae]n|wom[ae]n|child|children|boys?|girls?|figures?|crowds?|hikers?|skiers?|surfers?|climbers?",
-    "boats?|ships?|yachts?|sailboats?|vessels?",
-    "cars?|trucks?|vehicles?|traffic|bus|buses",
-    "trains?",
-    "planes?|airplanes?|aircraft|helicopters?",
-    "birds?|animals?|dogs?|horses?|cows?|sheep|cattle",
-)
+# Things that a model likes to add, and how many of its sentences must name one. Any speck can become a person.
+WITNESSES = {
+    "persons?|people|m[ae]n|wom[ae]n|child|children|boys?|girls?|figures?|crowds?|hikers?|skiers?|surfers?": 3,
+    "boats?|ships?|yachts?|sailboats?|vessels?": 2,
+    "cars?|trucks?|vehicles?|traffic|bus|buses": 2,
+    "trains?": 2,
+    "planes?|airplanes?|aircraft|helicopters?": 2,
+    "birds?|animals?|dogs?|horses?|cows?|sheep|cattle": 2,
+}
 CLAUSE_START = re.compile(
     rf",? (?=(?:with|under|where|surrounded|flanked|featuring|including|set|that|{COMMENTARY}|possibly|likely)\b)"
     r"|, (?=(?:an?|the|and)\b|\w+ing (?:an?|the)\b|\w+ed by\b)| (?=and(?: an?\b| the\b|$))"
@@ -38,11 +38,12 @@ LOOSE_END = re.compile(r"(?:,? (?:an?|the|of|and|or|with|in|on|at|by|to|near|ove
 
 def scene_candidates(endings: Sequence[str]) -> list[str]:
     """Noun phrases from the endings of "The image shows …", each with and without its last clause."""
-    lone = [kind for kind in SUBJECTS if sum(bool(re.search(rf"\b(?:{kind})\b", each)) for each in endings) < 2]
+    named = {kind: sum(bool(re.search(rf"\b(?:{kind})\b", each)) for each in endings) for kind in WITNESSES}
+    doubted = [kind for kind, needed in WITNESSES.items() if named[kind] < needed]
     candidates = []
     for ending in endings:
         ending = re.sub(r"^ *an? (?:[\w-]+ ){0,2}view of ", "", ending)
-        whole = trusted_part(ending, *lone)
+        whole = trusted_part(ending, *doubted)
         shorter = trusted_part(whole)
         candidates += [whole, shorter if len(shorter.split()) > 5 else ""]
     return list(dict.fromkeys(filter(None, candidates)))
