@@ -45,7 +45,7 @@ def as_clip(video: Path, folder: Path) -> Clips:
     flight = Flight(size=(width, height), fps=fps, seconds=frames / fps, motion=Motion(yaw_dps=10))
     flight.trajectory.normalised().save(folder / "cameras.npz")
     row = {"clip_id": "clip", "file_name": str(video.absolute()), "cameras": "cameras.npz", "start_frame": 0}
-    row |= {"frames": frames, "fps": fps, "seconds": frames / fps, "width": width, "height": height}  # type: ignore[dict-item]
+    row |= {"frames": frames, "fps": fps, "seconds": frames / fps, "width": width, "height": height}
     row |= {"crop_x": 0, "crop_y": 0, "crop_width": width, "crop_height": height}
     return Clips(folder, pa.Table.from_pylist([row], schema(CLIP_COLUMNS)))
 

@@ -25,3 +25,11 @@ def test_only_our_stale_files_go_even_after_a_failed_run(tmp_path):
     assert names(tmp_path) == [JOURNAL, "a", "a/mine.txt", "same.txt"]
     disown(tmp_path)
     assert names(tmp_path) == ["a", "a/mine.txt"]
+
+
+def test_a_list_that_names_files_outside_the_folder_deletes_none(tmp_path):
+    (tmp_path / "copied").mkdir()
+    (tmp_path / "copied" / JOURNAL).write_text(f"../mine.txt\n{tmp_path / 'mine.txt'}\n")
+    (tmp_path / "mine.txt").touch()
+    disown(tmp_path / "copied")
+    assert names(tmp_path) == ["mine.txt"]

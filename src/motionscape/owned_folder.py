@@ -35,6 +35,8 @@ def owned_folder(root: Path) -> Iterator[OwnedFolder]:
     journal = root / JOURNAL
     # A last line with no end was cut short by a kill.
     earlier = set(journal.read_text(encoding="utf-8").split("\n")[:-1]) if journal.exists() else set()
+    # The folder may have come from elsewhere, and its list must not reach outside it.
+    earlier = {name for name in earlier if name and not name.startswith("/") and ".." not in name.split("/")}
     for parent in {root, *((root / name).parent for name in earlier)}:
         for path in list(parent.glob(f"{PARTIAL_PREFIX}*")):
             remove(path)

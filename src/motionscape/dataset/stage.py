@@ -57,7 +57,7 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
 
 def _sheet_values(source: Source, start_s: float) -> dict[str, Any]:
     """Segments end where rows do, so a clip's first frame decides. Where rows overlap, the first one listed wins."""
-    values = {}
+    values: dict[str, str] = {}
     for excerpt in reversed(source.excerpts):
         if excerpt.start_s <= start_s + TIME_SLACK_S < (excerpt.end_s or float("inf")):
             values |= {published_name(header): cell for header, cell in excerpt.columns.items()}
