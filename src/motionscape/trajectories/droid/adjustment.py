@@ -27,14 +27,14 @@ FEW_POSES = 50  # not worth reordering
 class Damping:
     fixed: float  # added to the diagonal of the poses' system
     share: float  # of that diagonal, added too
-    depths: float = 0.2  # times the network's damping, added to each depth's diagonal
+    depths: float = np.inf  # the most of the network's damping of a depth that is heeded
     tolerance: float = np.inf  # in pixels of the released grid; a larger error pulls no harder
     moves: bool = True  # false lets cameras only turn
 
 
 FRONT_END, BACK_END = Damping(0.1, 1e-4), Damping(0.01, 1e-5, tolerance=0.25)
 # Steps cost little beside the network's updates, and where baselines are short the released damping needs hundreds.
-SETTLING = Damping(0.001, 1e-6, depths=0.005, tolerance=0.25)
+SETTLING = Damping(0.001, 1e-6, depths=2e-4, tolerance=0.25)
 
 
 def linearise(
@@ -100,7 +100,7 @@ class _Batch:
         table = with_depth[self.slots].mul_(scene.tensor(self.filled)[..., None, None])
         pull, stiffness = table[:, :, RESIDUAL:].sum(1, keepdim=True).unbind(2)
         coupling = torch.cat([table[:, :, :6].flatten(1, 2), pull], 1)
-        solved = coupling / (stiffness + damping.depths * scene.damping[self.sources][:, None] + 1e-7)
+        solved = coupling / (stiffness + 0.2 * scene.damping[self.sources][:, None].clamp(max=damping.depths) + 1e-7)
         self.depth_response = solved.to(self.edges.landing.device)
         return (coupling @ solved.mT).cpu().numpy().astype(float)
 

@@ -41,8 +41,9 @@ class Edges:
         return type(self)(*(column[which] for column in vars(self).values()))
 
     def joined(self, other: "Edges") -> Self:
-        columns = zip(vars(self).values(), vars(other).values(), strict=True)
-        both = type(self)(*(torch.cat(two) if torch.is_tensor(two[0]) else np.concatenate(two) for two in columns))
+        source, target = np.vstack([self.pairs, other.pairs]).T
+        landing, confidence = torch.cat([self.landing, other.landing]), torch.cat([self.confidence, other.confidence])
+        both = type(self)(source, target, np.append(self.age, other.age), landing, confidence)
         return both.take(np.argsort(both.source, kind="stable"))
 
     def without_frame(self, place: int) -> Self:

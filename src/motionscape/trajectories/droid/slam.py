@@ -60,9 +60,7 @@ class Slam:
         moves = not try_only_turning(scene, edges)
         confidence = _depth_confidence(scene, edges)
         cam_to_world = self._every_frame(scene, time_s, replace(FRONT_END, tolerance=BACK_END.tolerance, moves=moves))
-        maps = (
-            each[: len(scene)].unflatten(1, self.grid.shape).cpu().numpy() for each in (scene.inverse_depth, confidence)
-        )
+        maps = torch.stack([scene.inverse_depth[: len(scene)].cpu(), confidence]).unflatten(2, self.grid.shape).numpy()
         return Reconstruction(cam_to_world, np.array(scene.frames), *maps)
 
     def _choose_keyframes(self, count: int) -> list[int]:
@@ -91,9 +89,8 @@ class Slam:
 
     def _front_end(self, scene: Scene, keyframes: list[int]) -> None:
         window = _Window(self, scene)
-        for frame, picture in zip(
-            keyframes, progress(self.pictures(keyframes), len(keyframes), "keyframes"), strict=True
-        ):
+        pictures = progress(self.pictures(keyframes), len(keyframes), "keyframes")
+        for frame, picture in zip(keyframes, pictures, strict=True):
             self.matcher.see(frame, picture)
             self.matcher.keep(frame, picture)
             scene.frames.append(frame)
@@ -128,13 +125,8 @@ class Slam:
             after = np.searchsorted(keyframes, frames)
             anchors, source = np.unique([after - 1, after], return_inverse=True)
             members = np.append(keyframes[anchors], frames)
-            local = Scene(
-                self.grid,
-                members.tolist(),
-                invert(cam_to_world[members]),
-                scene.inverse_depth[anchors],
-                scene.damping[anchors],
-            )
+            maps = scene.inverse_depth[anchors], scene.damping[anchors]
+            local = Scene(self.grid, members.tolist(), invert(cam_to_world[members]), *maps)
             target = np.tile(np.arange(len(anchors), len(members)), 2)
             edges = Edges.between(np.column_stack([source.ravel(), target]), self.pixels, self.device)
             for _ in range(6):

@@ -78,8 +78,9 @@ def complete(given: GivenPoses, footage: Footage, lens: Lens | None) -> Answer:
         rows = span_of(stretch).rows
         poses = _every_frame(given, time_s, tracked)[rows]
         if lens is None:
-            stretch = _with_their_lens(stretch, given, footage, poses)
-            if not np.isin(time_s[rows], given.time_s).all():  # the tracked path depends on the lens
+            ours, stretch = stretch.intrinsics, _with_their_lens(stretch, given, footage, poses)
+            has_gaps = not np.isin(time_s[rows], given.time_s).all()
+            if has_gaps and not np.allclose(ours, stretch.intrinsics, 0.003):  # the tracked path depends on the lens
                 poses = _every_frame(given, time_s, solve(footage, first_lens(stretch)))[rows]
         for run in runs(np.isfinite(poses[:, 0, 0])):
             if len(run) > 2:

@@ -74,7 +74,7 @@ def _tum_row(words: list[str], earlier: float) -> list[float]:
 def _read_tum(path: Path, timeline: Timeline) -> GivenPoses:
     stamps, poses = read_tum_rows(path)
     time_s, seconds = timeline.time_s, timeline.seconds(timeline.whole)
-    found = np.isfinite(poses).all(axis=(1, 2))
+    found = np.isfinite(poses[:, 0, 0])
     stamps, poses = stamps[found], poses[found]
     if len(found) == len(timeline):
         stamps = time_s[found]
