@@ -17,7 +17,7 @@ class GateSettings(Section):
     """Largest median reprojection error."""
     max_wide_error_px: PositiveFloat = 3.0
     """Largest error between views up to 4 s apart, in three quarters of a clip."""
-    max_excess_error: float = Field(6.0, gt=1)
+    max_excess_error: float = Field(9.0, gt=1)
     """Largest error between two views, in multiples of the least that any two cameras could leave."""
     max_jump_ratio: float = Field(5.0, gt=1)
     """Largest change of the error from one frame to the next, in multiples of the usual change around it."""

@@ -9,7 +9,7 @@ from motionscape.arrays import Array
 from motionscape.odometry import reprojection
 from motionscape.odometry.band import BandedSystem
 from motionscape.odometry.optics import CX, CY, READOUT, Optics
-from motionscape.odometry.priors import CentredCrop, Prior, SteadyFlight, SteadyZoom
+from motionscape.odometry.priors import CentredCrop, Prior, SteadyFlight, SteadySpeed, SteadyZoom
 from motionscape.odometry.state import DIRECTION, INVERSE, SHIFT, USUAL, ZOOM, stepped
 from motionscape.odometry.tracks import SWEEP, WHITEN, XY, Tracks
 
@@ -116,11 +116,12 @@ class Freedom:
     time_s: Array | None = None  # of the last cameras, which are then expected to fly and zoom steadily
     scene_depth: Array | float = 1.0  # at those times
 
-    @property
-    def priors(self) -> list[Prior]:
+    def priors(self, noise: float) -> list[Prior]:
         priors: list[Prior] = [CentredCrop()] if self.shifts else []
         if self.time_s is not None and self.moves:
             priors.append(SteadyFlight(self.time_s, self.scene_depth))
+            if self.points:  # held points fix the scale themselves
+                priors.append(SteadySpeed(self.time_s, self.scene_depth, noise))
         if self.time_s is not None and self.zooms:
             priors.append(SteadyZoom(self.time_s))
         return priors
@@ -143,7 +144,7 @@ class Freedom:
 
     def cost(self, bundle: Bundle) -> float:
         _, stiffness, offset = self.optics_prior(bundle)
-        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors)
+        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors(bundle.noise))
         return bundle.cost + stiffness @ offset**2 + rough * bundle.noise**2
 
 
@@ -153,7 +154,7 @@ def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
     system = BandedSystem.zeros(cameras * block, reach * block, reprojection.OPTICS)
     options = freedom.fixed, block, bool(freedom.optics), not freedom.points
     reprojection.reduce(*bundle.arguments(), bundle.noise, bundle.trust, *options, *vars(system).values())
-    for prior in freedom.priors:
+    for prior in freedom.priors(bundle.noise):
         terms = prior.terms(bundle.cameras)
         rows, values, span, _ = terms.slopes.shape
         camera = terms.first[:, None] + np.arange(span) - freedom.fixed

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from motionscape.arrays import Array, Image
 from motionscape.cameras import Lens
+from motionscape.odometry.blur import discount_blur
 from motionscape.odometry.optics import CX, CY, Optics
 from motionscape.odometry.tracker import Tracking, track
 from motionscape.odometry.tracks import XY, Tracks
@@ -32,15 +34,15 @@ class Footage:
     def from_tracking(cls, tracking: Tracking, time_s: Array) -> Self:
         tracks = tracking.tracks
         held = np.arange(len(tracks)) % HOLD_OUT_EVERY == 1
+        discount_blur(tracks.take(~held), tracking.step_px)
         return cls(time_s, tracks.take(~held), tracks.take(held), tracking.step_px, tracking.overlay_mask)
 
-    @property
+    @cached_property
     def repeated(self) -> Array:
         """Frames in which a picture that is moving before and after stands still."""
         around = sliding_window_view(np.pad(self.step_px, 4, mode="reflect"), 9)
         pace = np.minimum(around[:, :4].max(axis=1), around[:, 5:].max(axis=1))
-        repeated = (pace > 0.25) & (self.step_px < np.minimum(0.08 * pace, 0.15)) & (self.tracks.links() > 0)
-        return repeated
+        return (pace > 0.25) & (self.step_px < np.minimum(0.08 * pace, 0.15)) & (self.tracks.links() > 0)
 
 
 def through_optics(tracks: Tracks, lens: Lens, intrinsics: Array | None = None) -> tuple[Tracks, Optics]:

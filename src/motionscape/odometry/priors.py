@@ -1,6 +1,5 @@
 """What is expected of consecutive cameras. These decide only what the tracks leave open."""
 
-import os
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,10 +8,10 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.odometry.state import CENTRE, SHIFT, ZOOM
 
-E = lambda k, d: float(os.environ.get(k, d))
-
 AGILITY = 1.0  # the usual acceleration, as a share of the speed each second
 RESTLESSNESS = 0.01  # and at rest, in scene depths per second squared
+THROTTLE = 0.2  # the usual change of speed, as a share of it each second
+CRUISING = 0.1  # scene depths a second; far slower, speed comes and goes freely
 GIVE, JOLT = 3.0, 200.0  # spreads at which a prior starts to give way, and at which it lets go
 ZOOM_SPREAD = 0.03  # of its log, over one second
 CROP_SPREAD_PX = 8.0
@@ -69,6 +68,28 @@ class SteadyFlight:
             "rv,c,ra->rvca", values, [-1.0, 0, 1], by_chord
         )
         return Terms(first + np.arange(len(values)), range(3, 6), values, slopes)
+
+
+@dataclass(frozen=True)
+class SteadySpeed:
+    """A drone turns far faster than it gains speed. This carries the scale through a turn too blurred to measure it."""
+
+    time_s: Array
+    scene_depth: Array | float
+    noise_px: float  # noisy tracks are mostly those of shaken cameras, which change speed more freely
+
+    def terms(self, cameras: Array) -> Terms:
+        first = len(cameras) - len(self.time_s)
+        intervals = np.maximum(np.diff(self.time_s), 1e-4)[:, None]
+        velocity = np.diff(cameras[first:, CENTRE], axis=0) / intervals
+        square = (
+            np.square(velocity).sum(axis=1) + np.broadcast_to(CRUISING * self.scene_depth, len(self.time_s))[1:] ** 2
+        )
+        spread = THROTTLE * max(self.noise_px / 0.1, 1) ** 2 * (intervals[:-1] + intervals[1:]) / 2
+        by_step = velocity / square[:, None] / intervals
+        slopes = np.stack([by_step[:-1], -by_step[:-1] - by_step[1:], by_step[1:]], axis=1) / spread[:, None]
+        values = np.diff(np.log(square))[:, None] / 2 / spread
+        return Terms(first + np.arange(len(values)), range(3, 6), values, slopes[:, None])
 
 
 @dataclass(frozen=True)

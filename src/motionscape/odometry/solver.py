@@ -1,6 +1,5 @@
 """The `tracks` back end: from tracks to a camera for every frame."""
 
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +24,6 @@ from motionscape.odometry.tracks import Tracks
 from motionscape.odometry.zoom import zooming
 from motionscape.timeline import Span, runs
 
-E = lambda k, d: float(os.environ.get(k, d))
 FEWEST_LINKS = 12  # with fewer tracks from one frame to the next, the shot is solved in separate pieces
 FEWEST_FRAMES = 5
 LONGEST_TRACK = 30  # keyframes; this sets the width of the band

@@ -61,6 +61,13 @@ class Tracks:
         """Each track's pixel in a frame in which it is seen."""
         return self.samples[self.start + frame - self.first, XY]
 
+    def velocities(self) -> Array:
+        """Of every sample, in pixels per frame and in the order of `flat`. No track may have a single sample."""
+        track, _, row = self.flat()
+        earlier = np.maximum(row - 1, self.start[track])
+        later = np.minimum(row + 1, (self.start + self.count - 1)[track])
+        return (self.samples[later, XY] - self.samples[earlier, XY]) / (later - earlier)[:, None]
+
     def across(self, earlier: int, later: int) -> Array:
         """The tracks that were found in both frames."""
         alive = np.flatnonzero((self.first <= earlier) & (self.end > later))
@@ -115,13 +122,8 @@ def gather_tracks(sightings: list[tuple[Array, Array]], ids: int, size: tuple[in
         tracks.samples[(start[seen] + frame - first[seen])[kept], : SWEEP.start] = samples[kept]
     tracks = tracks.take(count > 0)
     for some in map(tracks.take, tracks.batches()):
-        track, _, row = some.flat()
-        earlier, later = (
-            np.maximum(row - 1, some.start[track]),
-            np.minimum(row + 1, (some.start + some.count - 1)[track]),
-        )
-        velocity = (tracks.samples[later, XY] - tracks.samples[earlier, XY]) / (later - earlier)[:, None]
-        tracks.samples[row, SWEEP] = velocity * (tracks.samples[row, 1:2] / size[1] - 0.5)
+        row = some.flat()[2]
+        tracks.samples[row, SWEEP] = some.velocities() * (tracks.samples[row, 1:2] / size[1] - 0.5)
     return tracks
 
 

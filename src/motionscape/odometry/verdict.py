@@ -36,9 +36,9 @@ class Part:
 
     @property
     def wide_error_px(self) -> float:
-        """The upper quartile."""
+        """The upper quartile; NaN if tracks are mostly too short to tell."""
         errors = self.piece.evidence.wide_error_px[self.rows]
-        return float(np.nanpercentile(errors, 75)) if np.isfinite(errors).any() else np.nan
+        return float(np.nanpercentile(errors, 75)) if np.isfinite(errors).mean() > 0.25 else np.nan
 
     def trajectory(self, solution: Solution) -> Trajectory:
         """In the piece's world, and without a movement that is too small to have been measured."""
@@ -66,8 +66,8 @@ def judge(
             if kept := run.shifted(piece.first).overlap(span):
                 if not timeline.lasts(kept, min_seconds) or len(kept) < 2:
                     reasons[kept.rows] = TOO_SHORT
-                elif Part(kept, piece).wide_error_px > settings.max_wide_error_px:
-                    reasons[kept.rows] = POOR_FIT
+                elif not (error := Part(kept, piece).wide_error_px) <= settings.max_wide_error_px:
+                    reasons[kept.rows] = TOO_FEW_TRACKS if np.isnan(error) else POOR_FIT
                 else:
                     parts.append(Part(kept, piece))
     reasons = reasons[span.rows]
