@@ -29,7 +29,9 @@ FLIGHTS = {
 def test_flights_are_recovered_from_noisy_flow_with_outliers(seed, name):
     flight = Flight(seed, **SMALL | FLIGHTS[name])
     result, matcher = reconstruct(flight)
-    assert path_error(result.cam_to_world, flight.trajectory.cam_to_world) < 0.005
+    error = path_error(result.cam_to_world, flight.trajectory.cam_to_world)
+    print(f"{name}: {error:.3%} of the path")
+    assert error < 0.005
     assert turn_error_deg(result.cam_to_world, flight.trajectory.cam_to_world) < 0.5
     assert matcher.seen == set(result.keyframes) and not matcher.edges
 
