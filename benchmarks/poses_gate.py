@@ -48,9 +48,7 @@ def main() -> None:
         for damage, count in counts.items():
             count.update(outcome(footage, damage(estimate, rng), truth) for _ in range(TRIALS))
     for damage, count in counts.items():
-        print(
-            f"{damage.__name__:16} caught {count['caught']:4}  missed {count['missed']:3}  harmless {count['harmless']:4}"
-        )
+        print(f"{damage.__name__:16}", *(f"{word} {count[word]:4}" for word in ("caught", "missed", "harmless")))
     total = sum(counts.values(), Counter[str]())
     print(f"caught {total['caught'] / (total['caught'] + total['missed']):.1%} of those that matter (bar 99%)")
 

@@ -56,7 +56,7 @@ class Bundle:
         return fitted
 
     def errors(self) -> tuple[Array, Array, Array]:
-        """For each sample in the order of `tracks.flat`: its error (x, y), that error weighed, and its inverse depth."""
+        """For each sample, as in `tracks.flat`: its error (x, y), that error weighed, and its inverse depth."""
         out = np.empty((self.tracks.count.sum(), 3))
         reprojection.errors(*self.arguments(), out)
         xx, xy, yy = self.tracks.samples[self.tracks.flat()[2], WHITEN].T

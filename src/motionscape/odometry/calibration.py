@@ -29,7 +29,11 @@ def calibrate(tracks: Tracks, time_s: Array, known: Optics | None) -> Fit:
         cropping = replace(freedom, shifts=True, fixed=0)  # the first frame's crop is unknown too
         trials = Fit(fit.bundle, cropping).adjusted(4).settled(), _grown(tracks, time_s, lenses, cropping)
         cropped = trials[1] if trials[1].gain_over(trials[0]) > 0 else trials[0]
-        if cropped.gain_over(fit) > WORTH_A_CROP and cropped.bundle.cameras[:, SHIFT].std() > 1:
+        # A sliding crop can also imitate a zoom, which must be left for `zoom.py` to find.
+        if (
+            cropped.gain_over(fit.adjusted(15, zooms=True)) > WORTH_A_CROP
+            and cropped.bundle.cameras[:, SHIFT].std() > 1
+        ):
             fit = cropped
     if not known and not fit.freedom.shifts:
         for terms, worth in ((WIDE_MODE, WORTH_A_STRETCH), (OFF_CENTRE, WORTH_A_TERM), (SQUEEZED, WORTH_A_TERM)):

@@ -126,7 +126,7 @@ class Growth:
         near = slice(np.searchsorted(self.tracks.first, first - self.longest), self.sighted)
         window = replace(freedom, time_s=self.time_s[first : self.end], scene_depth=1.0)
         fresh = seed(self.tracks.take(near).during(first, self.end), [self.optics], window)
-        old = Bundle.sighted(fresh.tracks, self.cameras[first : self.end], self.optics, NOISE_PX, self.usual_inverse)
+        old = Bundle.sighted(fresh.tracks, self.cameras[first : self.end], self.optics, fresh.noise, self.usual_inverse)
         old = adjust(old.fitted(6), replace(window, scene_depth=1 / self.usual_inverse), 2)
         if fresh.cost * oddness(fresh) > 0.96 * old.cost * oddness(old):
             return

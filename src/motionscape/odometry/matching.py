@@ -12,6 +12,7 @@ LEVELS = 4
 REACH = 0.09  # of the long side: how far a point's motion says something about its neighbours'
 GOOD_LIKENESS = 0.8
 FEWEST_GUIDES = 6
+SMALLEST_DENSE = 64  # pixels along either side; DIS refuses less
 
 
 class Pyramid:
@@ -60,7 +61,7 @@ class Matcher:
         flow, gradient, calm = self._scout(flow, gradient)
         self.flow, self.likeness = self._follow(np.arange(len(flow)), flow, gradient, 0 if calm else 1)
         self._ask_neighbours(0 if calm else 2)
-        if not calm and self.share < 0.75:
+        if not calm and self.share < 0.75 and min(self.before.grey.shape) >= SMALLEST_DENSE:
             self._retry(self.likeness < GOOD_LIKENESS + 0.05, *self._dense_flow(), 1)
             self._ask_neighbours(1)
         return self.flow, self.likeness

@@ -98,7 +98,7 @@ def _robust(square: float, scale: float) -> tuple[float, float]:
 
 @inlined
 def _depth_prior(inverse: float, usual: float, noise: float) -> tuple[float, float]:
-    """The cost and weight of a faint pull towards the usual distance. It steadies the scale where parallax is slight."""
+    """The cost and weight of a faint pull towards the usual distance, which steadies the scale."""
     stiffness, spread = (0.5 * noise) ** 2, 1 + (inverse / usual - 1) ** 2
     return stiffness * np.log(spread), stiffness / (spread * usual * usual)
 

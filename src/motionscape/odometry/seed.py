@@ -42,17 +42,29 @@ def seed(tracks: Tracks, lenses: Sequence[Optics], freedom: Freedom) -> Bundle:
         # Only a turn tells lenses apart, and it does so clearly.
         clear = min(map(lens_free.cost, probes)) < 0.8 * lens_held.cost(_flying(turning[0], HEADINGS[0], lens_held))
         turning = [turning[0], _turning(tracks, best)] if clear else turning[:1]
-    starts = [_flying(start, heading, lens_held) for start in turning for heading in HEADINGS]
-    finalists = [
-        start for at in range(0, len(starts), 6) for start in sorted(starts[at : at + 6], key=lens_held.cost)[:3]
-    ]
-    return min((_polished(start, freedom) for start in finalists), key=lambda fit: freedom.cost(fit) * oddness(fit))
+    starts = [_distinct([_flying(start, heading, lens_held) for heading in HEADINGS]) for start in turning]
+    finalists = [_polished(start, freedom, NOISE_PX) for some in starts for start in some]
+    # Priors weigh in with the noise. At the generous one they could outvote slight but clear parallax.
+    noise = min(NOISE_PX, *(start.fitted(0).measured_noise() for start in finalists))
+    finalists = [_polished(start, freedom, noise) for start in finalists]
+    return min(finalists, key=lambda fit: freedom.cost(fit) * oddness(fit))
+
+
+def _distinct(starts: list[Bundle]) -> list[Bundle]:
+    """The best few that fly in clearly different directions."""
+    kept: list[Bundle] = []
+    for start in sorted(starts, key=lambda bundle: bundle.cost):
+        ways = np.array([each.cameras[-1, CENTRE] - each.cameras[0, CENTRE] for each in (start, *kept)])
+        ways /= np.linalg.norm(ways, axis=1, keepdims=True) + 1e-30
+        if len(kept) < 3 and (ways[1:] @ ways[0] < 0.95).all():
+            kept.append(start)
+    return kept
 
 
 def oddness(bundle: Bundle) -> float:
-    """A factor near 1 that breaks the tie between a scene and its inside-out twin: the ground is nearer than the sky."""
+    """A factor near 1 that tells a scene from its inside-out twin: the ground is nearer than the sky."""
     rank, row = np.argsort(np.argsort(bundle.points[:, INVERSE])), bundle.points[:, DIRECTION][:, 1]
-    return 1 - 0.03 * float(np.mean((rank - rank.mean()) * (row - row.mean())) / (rank.std() * row.std() + 1e-12))
+    return 1 - 0.04 * float(np.mean((rank - rank.mean()) * (row - row.mean())) / (rank.std() * row.std() + 1e-12))
 
 
 def _turning(tracks: Tracks, optics: Optics) -> Bundle:
@@ -76,8 +88,8 @@ def _flying(turning: Bundle, heading: Array, freedom: Freedom) -> Bundle:
     return _rescaled(adjust(replace(start, noise=2 * NOISE_PX), freedom, 3, 0.03))
 
 
-def _polished(start: Bundle, freedom: Freedom) -> Bundle:
-    return _rescaled(adjust(replace(start, noise=NOISE_PX), freedom, 10, 0.005))
+def _polished(start: Bundle, freedom: Freedom, noise: float) -> Bundle:
+    return _rescaled(adjust(replace(start, noise=noise), freedom, 8, 0.005))
 
 
 def _rescaled(bundle: Bundle) -> Bundle:

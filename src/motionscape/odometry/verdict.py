@@ -17,6 +17,7 @@ POSITION_JUMP = "the camera path jumps"
 SCALE_JUMP = "the scale of the camera path jumps"
 SCALE_UNLINKED = "the scale of the camera path can't be carried across"
 MAYBE_ZOOM = "a zoom can't be told from forward flight"
+TOO_SLIGHT = "the movement is too slight to measure against the errors"
 TOO_SHORT = "the stable part of the camera path is too short"
 
 CLEARLY_LINKED = 10
@@ -64,15 +65,25 @@ def judge(
         faults[:] = _faults(piece, settings)
         for run in runs(faults == ""):
             if kept := run.shifted(piece.first).overlap(span):
-                if not timeline.lasts(kept, min_seconds) or len(kept) < 2:
-                    reasons[kept.rows] = TOO_SHORT
-                elif not (error := Part(kept, piece).wide_error_px) <= settings.max_wide_error_px:
-                    reasons[kept.rows] = TOO_FEW_TRACKS if np.isnan(error) else POOR_FIT
-                else:
-                    parts.append(Part(kept, piece))
+                part = Part(kept, piece)
+                long_enough = timeline.lasts(kept, min_seconds) and len(kept) > 1
+                reasons[kept.rows] = fault = _part_fault(part, solution, settings) if long_enough else TOO_SHORT
+                parts += [] if fault else [part]
     reasons = reasons[span.rows]
     rejected = [(run.shifted(span.start_frame), why) for why in set(reasons) - {""} for run in runs(reasons == why)]
     return parts, sorted(rejected)
+
+
+def _part_fault(part: Part, solution: Solution, settings: GateSettings) -> str:
+    if np.isnan(part.wide_error_px):
+        return TOO_FEW_TRACKS
+    if part.wide_error_px > settings.max_wide_error_px:
+        return POOR_FIT
+    # Errors add up like a random walk, so a longer path needs less parallax to stand out from them.
+    trajectory = part.trajectory(solution)
+    signal_px = part.piece.evidence.parallax_px[part.rows].mean() * np.sqrt(np.ptp(trajectory.time_s))
+    moves = np.ptp(trajectory.cam_to_world[:, :3, 3], axis=0).any()
+    return TOO_SLIGHT if moves and signal_px < settings.min_parallax_ratio * part.wide_error_px else ""
 
 
 def _faults(piece: Piece, settings: GateSettings) -> Array:

@@ -26,8 +26,12 @@ def zooming(fit: Fit, time_s: Array) -> Array:
     gain = 1 - (after[last + 1] - after[first]) / (before[last + 1] - before[first] + 1e-12)
     change = np.abs(log_zoom[last] - log_zoom[first])
     found = np.zeros(len(time_s), bool)
-    # The noisier the tracks, the more of their errors a zoom can soak up.
-    for centre in np.flatnonzero((gain > 0.035 + 0.4 * fit.bundle.noise) & (change > LEAST_ZOOM)):
+    # The noisier the tracks, the more of their errors a zoom can soak up. Some are a steady bias, which shows
+    # as a large share of a very small cost.
+    noise = fit.bundle.noise
+    change *= gain > 0.4 * noise + max(0.035, (0.015 / noise) ** 2)
+    # A zoom bends the lens, which then fits badly everywhere. So only the clearest part is given up at a time.
+    for centre in np.flatnonzero(change > max(LEAST_ZOOM, 0.4 * change.max())):
         found[first[centre] : last[centre] + 1] = True
     return found
 
