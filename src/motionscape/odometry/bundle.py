@@ -93,8 +93,8 @@ class Bundle:
         """Roughly, for each camera: that of the points which it and its neighbours anchor."""
         near = (self.points[:, INVERSE] > 0) & (self.tracks.count > 2)
         frames, window = len(self.cameras), np.hanning(31)
-        logs, counts = (np.bincount(self.anchors[near], w, frames) for w in (np.log(self.points[near, INVERSE]), None))
-        logs, counts = (np.convolve(sums + 1e-3 * sums.mean(), window)[15:-15] for sums in (logs, counts))
+        totals = (np.bincount(self.anchors[near], w, frames) for w in (np.log(self.points[near, INVERSE]), None))
+        logs, counts = (np.convolve(sums + 1e-3 * sums.mean(), window)[15:-15] for sums in totals)
         return np.exp(-logs / np.maximum(counts, 1e-9))
 
     def arguments(self) -> tuple[Array, ...]:

@@ -92,7 +92,7 @@ class Growth:
 
     def _sight(self) -> None:
         """Gives a point to the tracks that two keyframes now see, and refits the young ones."""
-        new = slice(self.sighted, np.searchsorted(self.tracks.first, self.end - 1))
+        new = slice(self.sighted, int(np.searchsorted(self.tracks.first, self.end - 1)))
         self.points[new] = Bundle.sighted(
             self.tracks.take(new), self.cameras, self.optics, 1, self.usual_inverse
         ).points

@@ -60,9 +60,9 @@ def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array)
                 framed[j + stride] - framed[j - stride],
             )
     length = _normalise(patch)
-    for i in range(len(patch)):
-        dx[i] *= f32(0.5 / length)
-        dy[i] *= f32(0.5 / length)
+    for n in range(len(patch)):
+        dx[n] *= f32(0.5 / length)
+        dy[n] *= f32(0.5 / length)
     return length / side
 
 
@@ -107,9 +107,9 @@ def follow(before: Array, after: Array, xy: Array, back: Array, moved: Array, li
             du, dv = f32(u - int(u)), f32(v - int(v))
             for row in range(WINDOW):
                 for column in range(WINDOW):
-                    i, j = index(int(v) + row), index(int(u) + column)
-                    upper = after[i, j] + du * (after[i, j + one] - after[i, j])
-                    lower = after[i + one, j] + du * (after[i + one, j + one] - after[i + one, j])
+                    k, j = index(int(v) + row), index(int(u) + column)
+                    upper = after[k, j] + du * (after[k, j + one] - after[k, j])
+                    lower = after[k + one, j] + du * (after[k + one, j + one] - after[k + one, j])
                     seen[index(row * WINDOW + column)] = upper + dv * (lower - upper)
             _normalise(seen)
             pull_x, pull_y, match = f32(0), f32(0), f32(0)

@@ -280,7 +280,7 @@ def reduce(
         for j in range(width):
             p, at = (coupling[0, j], coupling[1, j], coupling[2, j]), index(offset + j)
             for n in range(width - j):
-                i = index(j + n)
-                band[at, index(n)] -= p[0] * coupling[0, i] + p[1] * coupling[1, i] + p[2] * coupling[2, i]
+                to = index(j + n)
+                band[at, index(n)] -= p[0] * coupling[0, to] + p[1] * coupling[1, to] + p[2] * coupling[2, to]
             for n in range(shared, OPTICS + 1):
                 border[at, index(n)] -= _dot(p, _row(lens_coupling, n, 0))

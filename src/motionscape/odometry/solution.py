@@ -28,8 +28,8 @@ class Estimate:
     fault: str = ""  # why the back end itself distrusts these frames
 
     def take(self, rows: Span) -> Self:
-        per_frame = {"cam_to_world": self.cam_to_world[rows.rows], "intrinsics": self.intrinsics[rows.rows]}
-        return replace(self, first=self.first + rows.start_frame, **per_frame)
+        poses, intrinsics = self.cam_to_world[rows.rows], self.intrinsics[rows.rows]
+        return replace(self, first=self.first + rows.start_frame, cam_to_world=poses, intrinsics=intrinsics)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,8 @@ class Solution:
             )
             for number in range(arrays["pieces"])
         ]
-        return cls(**fields(cls, "") | {"pieces": pieces})
+        arrays["pieces"] = pieces
+        return cls(**fields(cls, ""))
 
 
 def solution_path(folder: Path, span: Span) -> Path:
