@@ -1,4 +1,4 @@
-# The cosmos generator. Its safety checker needs the full OpenCV, which can't stand beside the headless one.
+# The cosmos generator. Its safety checker needs an older NumPy, and both builds of OpenCV, here of one version.
 channels:
   - conda-forge
 dependencies:
@@ -13,7 +13,8 @@ dependencies:
       - diffusers==0.42.1
       - filelock==4.7.0
       - huggingface-hub==2.9.0
-      - numpy==2.4.6
+      - numpy==2.3.5
+      - opencv-python-headless==5.1.0.95
       - opencv-python==5.1.0.95
       - pillow==13.0.0
       - pyarrow==27.0.0

@@ -20,10 +20,10 @@ def test_the_environments_pin_the_versions_that_the_package_does():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pins = [*project["dependencies"], *project["optional-dependencies"]["dev"]]
     versions = {name.lower(): version for name, version in (pin.split(";")[0].split("==") for pin in pins)}
-    ptlflows_own = {"pandas", "requests"}
+    held_back = {("ptlflow", "pandas"), ("ptlflow", "requests"), ("cosmos", "numpy")}
     for path in (ROOT / "envs").glob("*.yaml"):
         for name, version in (pin.split("==") for pin in yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]):
-            if not (path.stem == "ptlflow" and name in ptlflows_own):
+            if (path.stem, name) not in held_back:
                 assert version == versions.get(name.lower(), version), f"{name} in {path.name}"
 
 

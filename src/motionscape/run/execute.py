@@ -4,9 +4,7 @@ import fcntl
 import json
 import logging
 import os
-import resource
 import runpy
-import sys
 import time
 import traceback
 from importlib.metadata import distributions
@@ -97,7 +95,9 @@ def _leave_notes(job: Job, script: str, wall_s: float) -> None:
 
 
 def _peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    """0 outside Linux. `getrusage` is no use: its peak starts at that of the Snakemake process that forked this one."""
+    status = Path("/proc/self/status")
+    return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1e3 if status.exists() else 0
 
 
 def _write(path: Path, values: dict[str, object]) -> None:
