@@ -66,7 +66,7 @@ FAST = {
     "spinning at 360°/s, 90° lens": racing(3, Motion(30, yaw_dps=360), 90),
     "spinning at 360°/s, 60° lens": racing(13, Motion(30, yaw_dps=360), 60),
     "there and back, weaving": racing(25, Motion(25, weave_deg=30), fisheye(130), there_and_back=True),
-    "there and back, rolling": racing(26, Motion(25, yaw_dps=40, roll_dps=180), 80, there_and_back=True),
+    "there and back, rolling over a lake": racing(26, Motion(25, yaw_dps=40, roll_dps=180), 80, there_and_back=True),
 }
 PROCESSED = {
     "hover": Flight(7, motion=Motion(0), overlay=True),

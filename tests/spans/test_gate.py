@@ -6,10 +6,11 @@ import pytest
 from support.poses import FPS, path, tracked, true_estimate
 
 from motionscape.config.pose import GateSettings
+from motionscape.odometry.columns import COLUMNS
 from motionscape.odometry.recover import examined
 from motionscape.odometry.solution import depth_path, solution_path
 from motionscape.render.motion import Motion
-from motionscape.spans.gate import COLUMNS, posed_parts
+from motionscape.spans.gate import posed_parts
 from motionscape.timeline import Span, Timeline
 
 START, TIMELINE = 100, Timeline(np.arange(1000) / FPS)

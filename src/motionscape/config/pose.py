@@ -15,7 +15,7 @@ class GateSettings(Section):
     """Fewest held-out tracks that must come from the frame before and fit. A single frame may have a third of it."""
     max_error_px: PositiveFloat = 2.5
     """Largest median reprojection error."""
-    max_wide_error_px: PositiveFloat = 3.0
+    max_wide_error_px: PositiveFloat = 2.5
     """Largest error between views up to 4 s apart, in three quarters of a clip."""
     max_excess_error: float = Field(9.0, gt=1)
     """Largest error between two views, in multiples of the least that any two cameras could leave."""

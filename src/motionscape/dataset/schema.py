@@ -7,9 +7,9 @@ import pyarrow as pa
 from motionscape import caption_windows, fingerprints, flow_pairs, motion
 from motionscape.columns import Column
 from motionscape.hashing import digest
+from motionscape.odometry.columns import COLUMNS as POSE_COLUMNS
 from motionscape.selection import duplicates, picture, splits
 from motionscape.sources.source import Source
-from motionscape.spans import gate
 
 FORMAT_VERSION = 1
 
@@ -55,7 +55,7 @@ CLIP_COLUMNS = [
     *caption_windows.COLUMNS,
     *flow_pairs.COLUMNS,
     *motion.COLUMNS,
-    *gate.COLUMNS,
+    *POSE_COLUMNS,
     *picture.COLUMNS,
     *duplicates.COLUMNS,
     *splits.COLUMNS,
