@@ -8,6 +8,7 @@ from support import formats, numbered, readers
 from motionscape.clips.cutting import write_clip
 from motionscape.clips.seeking import NumberedSource
 from motionscape.config.curation import ClipSettings
+from motionscape.files import sha256
 from motionscape.timeline import Span
 
 COPYING = ClipSettings()
@@ -66,6 +67,16 @@ def test_copying_can_be_switched_off(tmp_path, ingested):
     path = formats.make("plain", tmp_path)
     clip, copied = cut(path, ingested(path), Span(7, 62), ClipSettings(copy_frames=False))
     assert not copied and numbered.numbers(clip) == list(range(7, 62))
+
+
+def test_the_same_frames_give_the_same_bytes_whatever_the_memory_held(tmp_path, ingested):
+    path, sums = formats.make("plain", tmp_path), set()
+    proxy, rng = ingested(path), np.random.default_rng(0)
+    for _ in range(5):
+        litter = [rng.bytes(size) for size in rng.integers(1000, 100_000, 80)]
+        del litter
+        sums.add(sha256(cut(path, proxy, Span(7, 62), ClipSettings(copy_frames=False))[0]))
+    assert len(sums) == 1
 
 
 def test_user_data_in_the_stream_is_not_copied(tmp_path, ingested):

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
+from motionscape.video.writer import REPEATABLE_X264
+
 BITS = 14
 SIZE = (192, 112)
 COLOUR = (200, 60, 40)  # of a patch in the bottom right corner
@@ -64,9 +66,12 @@ def write(
 ):
     """`times` gives each frame's seconds; `prepare(container, stream)` may set tags and add streams."""
     default = {"crf": "16", "preset": "veryfast", "g": "24"} if codec == "libx264" else {}
+    options = default | (options or {})
+    if codec == "libx264":
+        options["x264-params"] = ":".join(filter(None, [options.get("x264-params"), REPEATABLE_X264]))
     time_base = 1 / Fraction(fps) if times is None else Fraction(1, 90000)
     with av.open(f"file:{path}", "w", format, options=muxing or {}) as container:
-        stream = container.add_stream(codec, Fraction(fps), options=default | (options or {}), time_base=time_base)
+        stream = container.add_stream(codec, Fraction(fps), options=options, time_base=time_base)
         stream.codec_context.thread_count = 1
         for number, image in enumerate(images):
             colour_range = ColorRange.JPEG if full_range else ColorRange.MPEG

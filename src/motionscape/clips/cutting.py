@@ -17,6 +17,7 @@ from motionscape.config.curation import ClipSettings
 from motionscape.errors import RunError
 from motionscape.progress import progress
 from motionscape.timeline import Span
+from motionscape.video.writer import REPEATABLE_X264
 
 X264_REORDER = 2
 KEY_FRAME_EVERY_S = 2  # training reads clips at random places
@@ -130,6 +131,6 @@ def _open_encoder(
     encoder.options = {
         "crf": str(settings.crf),
         "preset": settings.preset,
-        "x264-params": f"sps-id={h264.OWN_PARAMETERS_ID}",
+        "x264-params": f"sps-id={h264.OWN_PARAMETERS_ID}:{REPEATABLE_X264}",
     }
     encoder.open()

@@ -11,6 +11,8 @@ from motionscape.arrays import Image
 from motionscape.files import atomic
 
 BT709 = 1  # FFmpeg's code for that matrix, those primaries and that transfer curve alike
+# Without this, x264's AVX-512 code reads memory that it never wrote, and the same frames give other bytes each time.
+REPEATABLE_X264 = "cpu-independent=1"
 
 
 def tag_as_bt709(encoder: av.VideoCodecContext) -> None:
@@ -23,7 +25,8 @@ def write_video(path: Path, images: Iterable[Image], fps: float, crf: int = 18, 
     converter = VideoReformatter()
     with atomic(path) as partial, av.open(str(partial), "w", "mp4", options={"movflags": "+faststart"}) as container:
         rate = Fraction(fps).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, options={"crf": str(crf), "preset": preset, "threads": "1"})
+        options = {"crf": str(crf), "preset": preset, "threads": "1", "x264-params": REPEATABLE_X264}
+        stream = container.add_stream("libx264", rate, options=options)
         tag_as_bt709(stream.codec_context)
         for number, image in enumerate(images):
             if number == 0:
