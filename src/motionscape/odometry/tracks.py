@@ -59,7 +59,7 @@ class Tracks:
 
     def xy(self, frame: Array | int) -> Array:
         """Each track's pixel in a frame in which it is seen."""
-        return self.samples[:, XY][self.start + frame - self.first]
+        return self.samples[:, XY][np.asarray(self.start + frame - self.first, int)]
 
     def velocities(self) -> Array:
         """Of every sample, in pixels per frame and in the order of `flat`. No track may have a single sample."""
