@@ -56,6 +56,7 @@ def test_cuts_are_exact_and_no_blended_frame_is_left(fps):
         ("aerial/fpv_alpine_gorge.mp4", []),
         ("aerial/fpv_pagoda_roll.mp4", []),
         ("aerial/fpv_sea_cliff.mp4", []),
+        ("../poses/tartanair_indoor.mp4", []),  # 10 fps, with blank walls
     ],
 )
 def test_real_cuts_are_found_and_flares_and_rolls_are_not_cuts(name, cuts, test_data, ingested, tmp_path):

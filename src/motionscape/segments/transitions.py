@@ -13,8 +13,10 @@ LONGEST_HARD_CUT_S = 0.11  # the many-hot head flags a frame or two beside some 
 TRANSITION_TAIL, SLOW_TRANSITION_TAIL, MARGIN_S = 0.1, 0.2, 0.1
 MIXED_STRAIGHTNESS = 0.88
 SLOW_ECHO_S = 0.3  # sped up, a hard cut spreads this far
+SHORTEST_SIDE_S = 0.3
 LONGEST_FADE_S = 4.0
 DISSOLVE_LENGTHS_S = np.geomspace(0.2, 3, 20)
+ALIKE_DETAIL_RATIO = 1.5  # beyond it the dip is too shallow to tell from a change of scenery
 DIP_MISFIT = 0.12  # as a share of the dip
 
 
@@ -29,8 +31,13 @@ def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array,
             gradual[run.rows] = True
     starts = starts[:count]
     slow = np.where(_widened(starts, SLOW_ECHO_S * fps), 0, scores.slow_transition)
-    gradual |= (_mean(slow, 0.4 * fps) > threshold) | (_mean(slow, 1.3 * fps) > 0.6 * threshold)
+    gradual |= _mean(slow, 0.4 * fps) > threshold
     tails = gradual | (scores.transition > TRANSITION_TAIL) | (slow > SLOW_TRANSITION_TAIL)
+    # A weak but lasting response counts too, if there is a shot on each side for it to lie between.
+    lasting = _mean(slow, 1.3 * fps) > 0.6 * threshold
+    for run in runs(tails):
+        if run.start_frame >= SHORTEST_SIDE_S * fps and count - run.end_frame >= SHORTEST_SIDE_S * fps:
+            gradual[run.rows] |= lasting[run.rows]
     for shot in between(starts):
         mixed = _fades(scores, shot, fps) | _detail_dips(scores.detail[shot.rows], fps)
         for run in runs(tails[shot.rows]):
@@ -89,7 +96,8 @@ def _detail_dips(detail: Array, fps: float) -> Array:
         before, after = (seen[:, mix == side].mean(axis=1, keepdims=True) for side in (0, 1))
         expected = np.hypot((1 - mix) * before, mix * after)
         depth = ((1 - mix) * before + mix * after - expected).max(axis=1)
-        for start in starts[np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth]:
+        is_alike = (np.maximum(before, after) < ALIKE_DETAIL_RATIO * np.minimum(before, after))[:, 0]
+        for start in starts[is_alike & (np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth)]:
             found[start : start + length] = True
     return found
 

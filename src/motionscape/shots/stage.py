@@ -19,7 +19,7 @@ from motionscape.store import Store
 
 # TransNetV2 learnt from video at about this rate, with transitions of up to 30 frames.
 NATIVE_FPS = 28
-SLOW_STRIDE = 4  # a second pass, this much sped up, brings dissolves of seconds into that range
+SLOW_FPS = 7  # a second pass, sped up to this rate, brings dissolves of seconds into that range
 WHOLE_MULTIPLE_SIZE = (384, 216)  # of the thumbnail: averaging whole blocks is several times faster
 
 
@@ -37,7 +37,7 @@ def score_shots(proxy: Proxy, compute: Compute, store: Store) -> ShotScores:
 
 
 def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotScores:
-    stride = max(1, round(fps / NATIVE_FPS))
+    stride, slow_stride = (max(1, round(fps / rate)) for rate in (NATIVE_FPS, SLOW_FPS))
     network = load_network(compute)
     native, sped_up = (WindowedPrediction(network, compute.device) for _ in range(2))
     measures, recent = array("f"), deque[Image](maxlen=3)
@@ -48,7 +48,7 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
         measures.extend(_measures(small, *recent))
         if number % stride == 0:
             native.add(thumbnail)
-        if number % (stride * SLOW_STRIDE) == 0:
+        if number % slow_stride == 0:
             sped_up.add(thumbnail)
     if number % stride:
         native.add(thumbnail)  # or a cut in the last few frames would go unseen
@@ -57,7 +57,7 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
     return ShotScores(
         _at_largest_change(cut, change, stride),
         _at_largest_change(transition, change, stride, spread=True),
-        np.repeat(sped_up.finish()[1], stride * SLOW_STRIDE)[: len(change)],
+        np.repeat(sped_up.finish()[1], slow_stride)[: len(change)],
         brightness,
         contrast,
         detail,
