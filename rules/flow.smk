@@ -39,7 +39,7 @@ rule flow_video:
         video_log("flow"),
     conda:
         FLOW_ENV
-    threads: threads_for(4 if FLOW_IS_LEARNED else 1)
+    threads: threads_for(4) if FLOW_IS_LEARNED else threads_by_segment(4)
     resources:
         **needs(
             mem_mb=FLOW_MEM_MB,
@@ -47,6 +47,6 @@ rule flow_video:
             model=FLOW_IS_LEARNED,
         ),
     params:
-        job("flow", *FLOW_SETTINGS),
+        job("flow", *FLOW_SETTINGS, in_processes=not FLOW_IS_LEARNED),
     shell:
         RUN

@@ -34,6 +34,18 @@ def threads_for(most):
     return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / 2))
 
 
+def threads_by_segment(most):
+    """For a job that gives each thread whole segments, in a process of its own."""
+    by_length = threads_for(most)
+
+    def threads(wildcards):
+        path = LAYOUT.video(wildcards.video).segments
+        segments = len(json.loads(path.read_bytes())["segments"]) if path.exists() else 1
+        return max(1, min(segments, by_length(wildcards)))
+
+    return threads
+
+
 def needs(mem_mb=1000, minutes=0.0, mem_mb_per_megapixel=0, mem_mb_per_kiloframe=2, model=False):
     """A rule's resources. `minutes` is per thousand frames, or per thousand videos for a rule over all of them.
 

@@ -3,7 +3,7 @@ from motionscape.trajectories.imported.finding import PoseFolder
 POSE_BY_DROID = SETTINGS.pose.backend == "droid"
 POSE_ENV = "../envs/models.yaml" if POSE_BY_DROID else "../envs/base.yaml"
 POSE_SETTINGS = ["pose.backend", "pose.lens"]
-POSE_NEEDS = needs(mem_mb=1000, minutes=1, mem_mb_per_kiloframe=50)
+POSE_NEEDS = needs(mem_mb=2000, minutes=1, mem_mb_per_kiloframe=50)
 POSE_PER_VIDEO = {"lens": lambda source: source.lens}
 
 if POSE_BY_DROID:
@@ -33,11 +33,11 @@ rule trajectories_video:
         video_log("trajectories"),
     conda:
         POSE_ENV
-    threads: SETTINGS.cluster.max_threads if POSE_BY_DROID else 1
+    threads: SETTINGS.cluster.max_threads if POSE_BY_DROID else threads_by_segment(8)
     resources:
         **POSE_NEEDS,
     params:
-        job("trajectories", *POSE_SETTINGS),
+        job("trajectories", *POSE_SETTINGS, in_processes=not POSE_BY_DROID),
         from_source(**POSE_PER_VIDEO),
     shell:
         RUN

@@ -3,4 +3,4 @@ from motionscape.job import Job
 
 
 def main(job: Job) -> None:
-    measure_segments(job.proxy, job.segments, chosen_estimator(job), job.store).save(job.files.flow)
+    measure_segments(job.proxy, job.segments, chosen_estimator(job), job.store, job.processes).save(job.files.flow)

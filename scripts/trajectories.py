@@ -8,7 +8,9 @@ from motionscape.trajectories.stage import write_trajectories
 
 def main(job: Job) -> None:
     lens = KnownLens(**job.params["lens"]) if job.params.get("lens") else job.config.pose.lens
-    write_trajectories(job.files.trajectories, job.proxy, job.segments, chosen_backend(job), lens, job.store)
+    write_trajectories(
+        job.files.trajectories, job.proxy, job.segments, chosen_backend(job), lens, job.store, job.processes
+    )
 
 
 def chosen_backend(job: Job) -> Backend:

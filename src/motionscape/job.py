@@ -24,6 +24,7 @@ class Job:
     layout: Layout = field(default_factory=Layout)
     wildcards: dict[str, str] = field(default_factory=dict)
     threads: int = 1
+    processes: int = 1  # a rule with `in_processes` spends its threads on these instead
     params: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)  # saved when the job ends well; the dataset records them
 

@@ -12,6 +12,7 @@ from motionscape.flow.estimator import Estimator, Frames, ProxyFrames
 from motionscape.flow.fields import magnitude
 from motionscape.flow_pairs import FPS, PAIR, SIZE, FlowPairs
 from motionscape.hashing import code_hash
+from motionscape.parallel import map_stored
 from motionscape.progress import progress
 from motionscape.proxy import Proxy
 from motionscape.segment import Segment
@@ -33,16 +34,17 @@ def chosen_estimator(job: "Job") -> Estimator:
     return PtlflowEstimator(job.config.flow, job.weights("flow"), compute.device)
 
 
-def measure_segments(proxy: Proxy, segments: list[Segment], estimator: Estimator, store: Store) -> FlowPairs:
+def measure_segments(
+    proxy: Proxy, segments: list[Segment], estimator: Estimator, store: Store, processes: int = 1
+) -> FlowPairs:
     def write(segment: Segment, path: Path) -> None:
         np.save(path, measure(ProxyFrames(proxy, segment.crop), proxy.timeline, segment.span, estimator))
 
-    pairs = [np.zeros(0, PAIR)]
-    for segment in progress(segments, len(segments), "segments"):
+    def fetch(segment: Segment) -> Array:
         key = segment, proxy.info.proxy_key, estimator.name, estimator.key, code_hash(__file__)
-        path = store.fetch("flow", proxy.info.content_hash, key, ".npy", functools.partial(write, segment))
-        pairs.append(np.load(path))
-    return FlowPairs(estimator.name, np.concatenate(pairs))
+        return np.load(store.fetch("flow", proxy.info.content_hash, key, ".npy", functools.partial(write, segment)))
+
+    return FlowPairs(estimator.name, np.concatenate([np.zeros(0, PAIR), *map_stored(fetch, segments, processes)]))
 
 
 def measure(frames: Frames, timeline: Timeline, span: Span, estimator: Estimator) -> Array:

@@ -15,6 +15,7 @@ from motionscape.hashing import code_hash
 from motionscape.odometry.footage import Footage
 from motionscape.odometry.recover import examined
 from motionscape.odometry.solution import depth_path, solution_path
+from motionscape.parallel import map_stored
 from motionscape.progress import progress
 from motionscape.proxy import Crop, Proxy
 from motionscape.segment import Segment
@@ -25,15 +26,24 @@ MASK_CELL = 4  # proxy pixels along a side of a published mask pixel
 
 
 def write_trajectories(
-    folder: Path, proxy: Proxy, segments: list[Segment], backend: Backend, known: KnownLens | None, store: Store
+    folder: Path,
+    proxy: Proxy,
+    segments: list[Segment],
+    backend: Backend,
+    known: KnownLens | None,
+    store: Store,
+    processes: int = 1,
 ) -> None:
+    def fetch(segment: Segment) -> Path:
+        key = segment, proxy.info.proxy_key, backend.name, backend.key, known, code_hash(__file__)
+        write = partial(_solve_segment, proxy=proxy, segment=segment, backend=backend, known=known)
+        return store.fetch("trajectories", proxy.info.content_hash, key, "", write)
+
+    solved = map_stored(fetch, segments, processes)
     with atomic(folder) as partial_folder:
         partial_folder.mkdir()
-        for segment in progress(segments, len(segments), "segments"):
-            key = segment, proxy.info.proxy_key, backend.name, backend.key, known, code_hash(__file__)
-            write = partial(_solve_segment, proxy=proxy, segment=segment, backend=backend, known=known)
-            for file in store.fetch("trajectories", proxy.info.content_hash, key, "", write).iterdir():
-                link(file, partial_folder / file.name)
+        for file in (file for entry in solved for file in entry.iterdir()):
+            link(file, partial_folder / file.name)
 
 
 def _solve_segment(folder: Path, proxy: Proxy, segment: Segment, backend: Backend, known: KnownLens | None) -> None:
