@@ -28,15 +28,15 @@ def downloaded_bytes(video):
     return json.loads(record.read_bytes())["size"] if record.exists() else 0
 
 
-def threads_for(most):
+def threads_for(most, kiloframes_each=2.0):
     """One for a short video, where more would idle through the start-up, rising to `most`."""
     most = min(most, SETTINGS.cluster.max_threads)
-    return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / 2))
+    return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / kiloframes_each))
 
 
 def threads_by_segment(most):
     """For a job that gives each thread whole segments, in a process of its own."""
-    by_length = threads_for(most)
+    by_length = threads_for(most, kiloframes_each=0.5)
 
     def threads(wildcards):
         path = LAYOUT.video(wildcards.video).segments
