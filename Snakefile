@@ -1,4 +1,4 @@
-"""MotionScape: raw drone video in, training data for world models out. See README.md."""
+# MotionScape: raw drone video in, training data for world models out. See README.md.
 
 from snakemake.utils import min_version
 
@@ -44,11 +44,11 @@ rule weights:
 
 
 rule all:
+    default_target: True
     input:
         rules.dataset.output,
         rules.exports.input,
         rules.report.output,
-    default_target: True
 
 
 onstart:

@@ -1,4 +1,4 @@
-"""The run's settings and videos, and what every rule is built from."""
+# The run's settings and videos, and what every rule is built from.
 
 import json
 import os
@@ -53,7 +53,9 @@ def begin_run():
 
 def check_caption_service():
     """Called on start. As a rule, it would either let the long jobs run beside it or make them all rerun."""
-    will_ask = SETTINGS.caption.backend == "openai" and any(each.name == "captions_video" for each in workflow.dag.needrun_jobs())
+    will_ask = SETTINGS.caption.backend == "openai" and any(
+        each.name == "captions_video" for each in workflow.dag.needrun_jobs()
+    )
     if will_ask and SETTINGS.caption.check_first and SETTINGS.caption.max_requests != 0:
         from motionscape.captions.remote import check_service, settings_and_gate
 

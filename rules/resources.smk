@@ -1,4 +1,4 @@
-"""What jobs ask for: threads, memory, time and GPUs."""
+# What jobs ask for: threads, memory, time and GPUs.
 
 import json
 import math
