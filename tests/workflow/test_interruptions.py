@@ -63,7 +63,7 @@ def test_a_full_disk(undisturbed, tmp_path):
 def test_two_runs_cannot_share_an_output_folder(undisturbed, tmp_path):
     workflow = Workflow(tmp_path / "results", undisturbed[0].videos)
     first = workflow.start()
-    next(line for line in first.stdout if "Job stats" in line)
+    next(line for line in first.stdout if "rule ingest_video:" in line)
     os.killpg(first.pid, signal.SIGSTOP)
     try:
         assert "Another run is writing to" in workflow.run(fails=True)
