@@ -97,8 +97,9 @@ class Timeline:
 
 def runs(mask: Array) -> list[Span]:
     """The longest stretches where `mask` is true."""
-    edges = np.flatnonzero(np.diff(mask.astype(np.int8), prepend=0, append=0))
-    return [Span(int(start), int(end)) for start, end in edges.reshape(-1, 2)]
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return [Span(start, end) for start, end in np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()]
 
 
 def nearest(rising: Array, wanted: Array) -> Array:
