@@ -1,5 +1,6 @@
 """Writing files so that a kill or a full disk never leaves one that looks finished."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -48,6 +49,17 @@ def link(existing: Path, new: Path, symbolic: bool = False) -> None:
                 partial.hardlink_to(existing)
         except OSError:
             shutil.copyfile(existing, partial)
+
+
+def lock_until_exit(path: Path, wait: bool) -> bool:
+    """False if another process holds it and we don't `wait`. The lock ends with this process, however that ends."""
+    lock = os.open(path, os.O_CREAT | os.O_WRONLY)
+    try:
+        fcntl.lockf(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        os.close(lock)
+        return False
+    return True
 
 
 def write_json(path: Path, kind: type[T], value: T) -> None:

@@ -1,6 +1,5 @@
 """Runs one script as a job: its settings, its log, and the notes that it leaves."""
 
-import fcntl
 import json
 import logging
 import os
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from motionscape.config.loading import config_of_only
 from motionscape.errors import RunError
-from motionscape.files import atomic
+from motionscape.files import atomic, lock_until_exit
 from motionscape.job import Job
 from motionscape.layout import Layout
 from motionscape.progress import console
@@ -78,7 +77,7 @@ def _wait_for_earlier_self(job: Job, script: str) -> None:
     """The same job of a killed run may still be alive. It must not finish after this one."""
     notes = _notes_path(job, script)
     notes.parent.mkdir(parents=True, exist_ok=True)
-    fcntl.lockf(os.open(notes.with_name(f".{notes.stem}.lock"), os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX)
+    lock_until_exit(notes.with_name(f".{notes.stem}.lock"), wait=True)
 
 
 def _notes_path(job: Job, script: str) -> Path:

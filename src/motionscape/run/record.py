@@ -1,14 +1,12 @@
 """The record of the current run. Jobs read it, so that none lists the input folders again."""
 
-import fcntl
 import json
-import os
 import uuid
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from motionscape.errors import RunError
-from motionscape.files import atomic, remove
+from motionscape.files import atomic, lock_until_exit, remove
 from motionscape.layout import Layout
 from motionscape.sources.source import Source
 
@@ -22,10 +20,8 @@ class Run:
     def begin(self, layout: Layout, jobs: dict[str, dict[str, Any]]) -> None:
         """Claims the output folder until this process ends. Unlike Snakemake's own lock, it can't outlive a kill."""
         layout.locks.mkdir(parents=True, exist_ok=True)
-        try:
-            fcntl.lockf(os.open(layout.locks / "run.lock", os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise RunError(f"Another run is writing to {layout.root.absolute()}. Wait for it, or stop it.") from None
+        if not lock_until_exit(layout.locks / "run.lock", wait=False):
+            raise RunError(f"Another run is writing to {layout.root.absolute()}. Wait for it, or stop it.")
         remove(layout.unfinished)
         for path, values in (layout.run, asdict(self) | {"id": uuid.uuid4().hex}), (layout.jobs, jobs):
             with atomic(path) as partial:
