@@ -25,12 +25,21 @@ def test_a_page_gives_its_video_and_credits_and_is_fetched_once(settings):
         pages["/a.html"] = f'<html><script type="application/ld+json">{json.dumps(described)}</script></html>'.encode()
         fetched = download(f"http://me:hunter2@{site.host}/a.html?token=first", settings)
         requests = len(site.requests)
-        assert download(f"http://{site.host}/a.html?token=renewed", settings) == fetched
+        assert download(f"http://{site.host}/a.html?token=first", settings) == fetched
     assert len(site.requests) == requests and site.requests[0].headers["Authorization"]
     assert fetched.path.read_bytes() == VIDEO
     assert (
         fetched.details.items() >= {"title": "Gorge", "uploader": "A club", "url": f"http://{site.host}/a.html"}.items()
     )
+
+
+@pytest.mark.parametrize(("path", "is_same_video"), [("/a.mp4", True), ("/get", False)])
+def test_a_new_key_fetches_again_unless_the_path_names_the_video(path, is_same_video, settings):
+    with serve(pages := {path: VIDEO}) as site:
+        download(f"http://{site.host}{path}?key=1", settings)
+        pages[path] = VIDEO + b"another"
+        fetched = download(f"http://{site.host}{path}?key=2", settings)
+    assert fetched.path.read_bytes() == (VIDEO if is_same_video else pages[path])
 
 
 @pytest.mark.parametrize(
@@ -89,3 +98,11 @@ def test_cookies_are_sent_and_their_file_is_left_alone(tmp_path):
     with serve({"/a.mp4": VIDEO}) as site:
         download(f"http://{site.host}/a.mp4", DownloadSettings(folder=tmp_path, cookies=tmp_path / "cookies.txt"))
     assert site.requests[0].headers["Cookie"] == "login=yes" and (tmp_path / "cookies.txt").read_text() == text
+
+
+@pytest.mark.parametrize("text", ['[{"name": "login", "value": "hunter2"}]', "login=hunter2"])
+def test_cookies_in_another_format_are_an_error_that_quotes_none(text, tmp_path, capfd):
+    (tmp_path / "cookies.txt").write_text(text)
+    with serve({"/a.mp4": VIDEO}) as site, pytest.raises(RunError, match=r"download\.cookies.*Netscape") as caught:
+        download(f"http://{site.host}/a.mp4", DownloadSettings(folder=tmp_path, cookies=tmp_path / "cookies.txt"))
+    assert "hunter2" not in str(caught.value) + str(capfd.readouterr())

@@ -19,7 +19,7 @@ from motionscape.errors import InputError, RunError
 from motionscape.files import read_json, write_json
 from motionscape.hashing import digest
 from motionscape.source_file import SourceFile
-from motionscape.sources.urls import lasting_url, public_url
+from motionscape.sources.urls import lasting_url, public_url, without_credentials
 
 # Checked first, because YouTube's message for throttling also begins "Video unavailable".
 # A failure after the page was read is an expired link more often than a removal.
@@ -73,7 +73,7 @@ def _fetch(url: str, folder: Path, settings: DownloadSettings) -> SourceFile:
         "format": "bv[dynamic_range=?SDR]/bv*/b",
         "format_sort": [f"res:{settings.max_height}", "fps", "vcodec:h264"],
         "paths": {"home": str(folder)},
-        "outtmpl": "video.%(ext)s",
+        "outtmpl": "video-%(format_id).40s.%(ext)s",  # so that a broken transfer is never resumed from another format
         "overwrites": True,
         "noplaylist": True,
         "extract_flat": "in_playlist",
@@ -95,7 +95,7 @@ def _fetch(url: str, folder: Path, settings: DownloadSettings) -> SourceFile:
                 raise InputError("the URL is a live stream")
             info = downloader.process_ie_result(entries[0], download=True)
     except DownloadError as error:
-        message = re.sub(r"\w+://\S+", lambda found: public_url(found[0]), str(error)).removeprefix("ERROR: ")
+        message = without_credentials(str(error)).removeprefix("ERROR: ")
         if fault := lasting_fault(message):
             raise InputError(fault) from None
         raise RunError(f"Could not download {public_url(url)}: {message}") from None
@@ -109,4 +109,11 @@ def _cookies(path: Path) -> io.StringIO:
     """A copy, because yt-dlp would write to the user's file."""
     if not path.is_file():
         raise RunError(f"download.cookies: there is no file {path}.")
-    return io.StringIO(path.read_text(encoding="utf-8-sig"))
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    for number, line in enumerate(text.split("\n"), 1):
+        # Left to yt-dlp, such a line would be printed, and the download tried without it.
+        if line.strip() and not re.match("#(?!HttpOnly_)", line) and line.count("\t") != 6:
+            raise RunError(
+                f"download.cookies: line {number} of {path} is not in Netscape format, seven fields parted by tabs."
+            )
+    return io.StringIO(f"# Netscape HTTP Cookie File\n{text}")

@@ -5,7 +5,7 @@ import pytest
 
 from motionscape.errors import RunError
 from motionscape.sources.listing import list_sources
-from motionscape.sources.urls import public_url
+from motionscape.sources.urls import public_url, without_credentials
 
 
 @pytest.fixture
@@ -26,6 +26,7 @@ def names(tmp_path, monkeypatch):
 
 def test_a_memory_card(names):
     files = ["DJI_1.MP4", "DJI_1.LRF", "DJI_1.SRT", "._DJI_1.MP4", "100/GX01.MP4", "100/GL01.LRV", ".Trashes/old.mp4"]
+    files += ["lost+found/x.mp4", "#recycle/x.mp4"]
     assert names([f"card/{file}" for file in files], ["card"]) == ["DJI_1.MP4", "100/GX01.MP4"]
 
 
@@ -75,16 +76,41 @@ def test_a_sheet_names_videos_from_its_own_folder_and_may_repeat_them(tmp_path):
         ("day", ["a.mp4"]),
         ("in/day/a.mp4", ["a.mp4", "day/b[1].mp4"]),
         ("*a.mp4", ["day/b[1].mp4"]),
+        ("b*", ["a.mp4", "day/a.mp4"]),
+        ("*A.MP4", ["day/b[1].mp4"]),
+        ("in/day/*", ["a.mp4"]),
     ],
 )
-def test_exclude(exclude, left, names):
+def test_exclude(exclude, left, names, caplog):
     assert names(["in/a.mp4", "in/day/a.mp4", "in/day/b[1].mp4"], ["in"], [exclude]) == left
+    assert not caplog.text
 
 
-@pytest.mark.parametrize(("entry", "message"), [("gone.mp4", "no file or folder 'gone.mp4'"), ("in", "holds no video")])
+def test_an_exclusion_that_fits_nothing_is_pointed_out(names, caplog):
+    assert names(["in/a.mp4", "in/private.mp4"], ["in"], ["a.mp4", "privat.mp4"]) == ["private.mp4"]
+    assert caplog.messages == ["`exclude` matches no video with: privat.mp4"]
+
+
+def test_excluding_a_url_spares_another_with_the_same_public_part(names):
+    urls = [f"https://example.org/get?asset={letter * 20}" for letter in "ab"]
+    first, second = names([], urls)
+    assert names([], urls, [urls[1]]) == names([], urls, [second]) == [first]
+    assert names([], urls, [urls[0]]) == names([], urls, [first]) == [second]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("gone.mp4", "no file or folder 'gone.mp4'"),
+        ("in", "holds no video"),
+        ("in/list.xlsx", 'Save it as "CSV UTF-8"'),
+        ("http://[example.org/a.mp4", "is not a valid URL"),
+        ("https://me:hun#ter2@example.org/a.mp4", "^videos: example.org/a.mp4 is not a valid URL"),
+    ],
+)
 def test_nothing_to_read_stops_the_run(entry, message, names):
     with pytest.raises(RunError, match=message):
-        names(["in/notes.txt"], [entry])
+        names(["in/notes.txt", "in/list.xlsx"], [entry])
 
 
 @pytest.mark.parametrize(
@@ -97,3 +123,26 @@ def test_nothing_to_read_stops_the_run(entry, message, names):
 )
 def test_credentials_are_no_part_of_a_name(url, public, names):
     assert public_url(url) == public and names([], [url]) == [public]
+
+
+@pytest.mark.parametrize("form", ["get?key={}", "share?token={}", "flight?pass={}", "#/video/{}"])
+def test_videos_that_differ_only_in_what_may_be_a_secret_are_not_taken_for_one(form, names):
+    listed = names([], [f"https://example.org/{form.format(word)}" for word in ("first", "second")])
+    assert len(listed) == 2 and "first" not in str(listed) and "second" not in str(listed)
+
+
+def test_a_file_under_two_signatures_is_one_video(names):
+    assert len(names([], ["https://example.org/a.MP4?sig=1", "https://me:pw@example.org/a.MP4?sig=2"])) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "public"),
+    [
+        ("From https://me:pw@example.org/a?token=1, by Ann", "From https://example.org/a, by Ann"),
+        ("https://example.org/a?p=2 shows take #3. Keep it?", "https://example.org/a?p=2 shows take #3. Keep it?"),
+        ("https://example.org/my flight.mp4?sig=1", "https://example.org/my flight.mp4"),
+        ("http://[to follow]", "http://[to follow]"),
+    ],
+)
+def test_text_loses_its_credentials_and_nothing_else(text, public):
+    assert without_credentials(text) == public

@@ -19,6 +19,8 @@ def read(tmp_path, text, encoding="utf-8"):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("start,end", "Start (sec),End time (seconds)"),
+        CLEAN.replace("start,end", "Start (mm:ss),Stop"),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\n", ",,\n,,,\n\n"),
         "sep=;\nVideo;Start;End;FOV;Pilot\na.mp4;83,5;120;90,5;Zoë\nb c.mp4;;;;007\n",
@@ -45,6 +47,7 @@ def test_a_sheet_as_people_save_it_reads_like_the_clean_one(text, tmp_path):
         ("video,start\n,3\n", "row 2: the video is missing"),
         ("video,start\na,b.mp4,3\n", "row 2: more cells than headers"),
         ('video,note\na.mp4,"open\nb.mp4,fine\n', "row 2: a quote opens"),
+        ("video,Camera model\na.mp4,DJI Mini 3\n", "row 2: camera_model .* give the column another header"),
         ("video,fx,fov\na.mp4,500,90\n", "row 2: give either fov_deg or fx"),
     ],
 )

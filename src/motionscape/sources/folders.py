@@ -9,7 +9,11 @@ from motionscape.layout import Layout
 
 SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .mxf .wmv .flv .ogv .3gp .h264 .h265 .hevc"
 VIDEO_SUFFIXES = frozenset(SUFFIXES.split())  # .LRF and .LRV previews are not among them
-HOUSEKEEPING_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+HOUSEKEEPING_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "#recycle"}
+
+
+def is_video_name(name: str) -> bool:
+    return f".{name.rpartition('.')[2].lower()}" in VIDEO_SUFFIXES
 
 
 def videos_in(folder: Path, output: Path) -> Iterator[Path]:
@@ -26,7 +30,7 @@ def videos_in(folder: Path, output: Path) -> Iterator[Path]:
         skipped = {path.name for path in ours} if layout.work.name in subfolders and layout.run.exists() else set()
         subfolders[:] = sorted(name for name in {*subfolders} - skipped - HOUSEKEEPING_FOLDERS if name[0] != ".")
         for name in sorted(names):
-            if name[0] != "." and f".{name.rpartition('.')[2].lower()}" in VIDEO_SUFFIXES:
+            if name[0] != "." and is_video_name(name):
                 yield here / name
 
 

@@ -1,18 +1,19 @@
 """From the `videos` and `exclude` settings to the run's sources."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from motionscape.errors import RunError
 from motionscape.hashing import digest
+from motionscape.sources.excluding import without_excluded
 from motionscape.sources.folders import SUFFIXES, videos_in
 from motionscape.sources.sheet import SHEET_SUFFIXES, read_sheet
 from motionscape.sources.source import Source
-from motionscape.sources.urls import is_url, lasting_url, public_url
+from motionscape.sources.urls import is_url, is_well_formed, lasting_url, public_url
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def list_sources(videos: Iterable[str], exclude: Sequence[str], output: Path) -> list[Source]:
@@ -26,7 +27,7 @@ def list_sources(videos: Iterable[str], exclude: Sequence[str], output: Path) ->
     for source in by_identity.values():
         name = next(name for name in _names(source) if name not in by_name)
         by_name[name] = source if name == source.name else replace(source, name=name)
-    sources = _without(list(by_name.values()), exclude)
+    sources = without_excluded(list(by_name.values()), exclude)
     if not sources:
         raise RunError("`exclude` leaves no video.")
     return sources
@@ -44,12 +45,17 @@ def _entry(entry: str, output: Path) -> Iterator[Source]:
 
 def _videos(entry: str, base: Path, output: Path, place: str, named_as_written: bool = False) -> Iterator[Source]:
     if is_url(entry):
+        if not is_well_formed(entry):
+            shown = entry.rpartition("@")[2].partition("?")[0]
+            raise RunError(f"{place}: {shown} is not a valid URL. In a password, write / ? # as %2F %3F %23.")
         yield Source(public_url(entry), url=entry)
         return
     base = Path(os.path.normpath(base.absolute()))
     path = (base / Path(entry).expanduser()).absolute()
     if not entry or not os.path.exists(path):  # noqa: PTH110 (a name that is too long must not raise)
         raise RunError(f"{place}: there is no file or folder {entry!r} (looked for {path}).")
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise RunError(f'{place}: {path.name} is a workbook, and a sheet must be .csv or .tsv. Save it as "CSV UTF-8".')
     is_folder = path.is_dir()
     files = list(videos_in(path, output)) if is_folder else [path]
     if not files:
@@ -79,32 +85,6 @@ def _names(source: Source) -> Iterator[str]:
         yield _text("/".join(parts[-count:]))
     mark = digest(ascii(source.path or lasting_url(str(source.url))))[:8]
     yield f"{source.name}#{mark}" if source.url else f"{mark}/{source.name}"
-
-
-def _without(sources: list[Source], exclude: Sequence[str]) -> list[Source]:
-    if not exclude:
-        return sources
-    names = {_plain(public_url(entry) if is_url(entry) else entry) for entry in exclude}
-    paths = {Path(entry).expanduser().resolve() for entry in exclude if not is_url(entry)}
-    patterns = [_plain(entry) for entry in exclude if "*" in entry]
-
-    def is_excluded(source: Source) -> bool:
-        name = _plain(source.name)
-        if name in names or any(fnmatchcase(name, pattern) for pattern in patterns):
-            return True
-        if source.path is None:
-            return False
-        path = Path(source.path).resolve()
-        # A name that is some video's whole `source` means that video alone.
-        by_part = {Path(name).name, *map(str, Path(name).parents[:-1])} & (names - whole_names)
-        return bool(by_part) or not paths.isdisjoint([path, *path.parents])
-
-    whole_names = {_plain(source.name) for source in sources}
-    return [source for source in sources if not is_excluded(source)]
-
-
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).rstrip("/")
 
 
 def _text(name: str) -> str:

@@ -18,7 +18,8 @@ from motionscape.sources.source import Excerpt
 SHEET_SUFFIXES = (".csv", ".tsv")
 MAX_SHEET_BYTES = 100_000_000
 VIDEO_HEADERS = ("video", "videos", "path", "file", "filename", "file_name", "url", "link", "source")
-SYNONYMS = {"start_s": "start", "start_time": "start", "end_s": "end", "end_time": "end", "fov": "fov_deg"}
+TIME_UNIT = r"(?:_time)?(?:_(?:s|secs?|seconds|(?:h+_)?m+_ss))?"
+SYNONYMS = {"start": f"start{TIME_UNIT}", "end": f"(?:end|stop){TIME_UNIT}", "fov_deg": "fov(?:_degrees)?"}
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,2})?"
 
 
@@ -85,10 +86,19 @@ def _find_header(path: Path, text: str) -> tuple[int, str, list[str]]:
     raise RunError(f"{path.name} needs a header row with a column called video (or path, file or url).")
 
 
+def column_name(header: str) -> str:
+    """Of `Height (m)`, `height_m`."""
+    return re.sub(r"[\W_]+", "_", header.lower()).strip("_")
+
+
 def _headers(cells: list[str]) -> list[str]:
-    names = [re.sub(r"[\W_]+", "_", cell.lower()).strip("_") for cell in cells]
+    names = list(map(column_name, cells))
     video = next((name for name in VIDEO_HEADERS if name in names), None)
-    return ["video" if name == video else SYNONYMS.get(name, name) for name in names]
+    return ["video" if name == video else _our_name(name) for name in names]
+
+
+def _our_name(name: str) -> str:
+    return next((ours for ours, pattern in SYNONYMS.items() if re.fullmatch(pattern, name)), name)
 
 
 def _row(place: str, cells: dict[str, str]) -> Row:
@@ -125,4 +135,6 @@ def _lens(cells: dict[str, str]) -> dict[str, Any]:
     try:
         return KnownLens.model_validate(values).model_dump(mode="json")
     except ValidationError as error:
-        raise ValueError(explain(KnownLens, error.errors()[0])) from None
+        problem = error.errors()[0]
+        hint = " If it names the camera, give the column another header." * (problem["loc"] == ("camera_model",))
+        raise ValueError(explain(KnownLens, problem) + hint) from None

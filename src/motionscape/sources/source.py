@@ -7,6 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 from motionscape.hashing import digest
 
+YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")  # in a sheet's `publish` column
+
 
 @dataclass(frozen=True)
 class Excerpt:

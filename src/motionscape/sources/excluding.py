@@ -1,0 +1,63 @@
+"""The `exclude` setting."""
+
+import glob
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import translate
+from pathlib import Path, PurePosixPath
+
+from motionscape.progress import console
+from motionscape.sources.source import Source
+from motionscape.sources.urls import is_url, lasting_url, public_url
+
+
+def without_excluded(sources: list[Source], exclude: Sequence[str]) -> list[Source]:
+    if not exclude:
+        return sources
+    index = _Index(sources)
+    meant = {entry: index.names_meant_by(entry) for entry in exclude}
+    if idle := [public_url(entry) if is_url(entry) else entry for entry, names in meant.items() if not names]:
+        console.warning(f"`exclude` matches no video with: {', '.join(idle)}")
+    excluded = set[str]().union(*meant.values())
+    return [source for source in sources if source.name not in excluded]
+
+
+class _Index:
+    """The names of the sources, by all that a user may call them."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self.by_name: dict[str, set[str]] = defaultdict(set)
+        self.by_part: dict[str, set[str]] = defaultdict(set)  # the file and the folders of a name
+        self.by_place: dict[Path | str, set[str]] = defaultdict(set)  # a URL, or a path and its folders
+        for source in sources:
+            self.by_name[name := _plain(source.name)].add(source.name)
+            if source.url:
+                self.by_place[lasting_url(source.url)].add(source.name)
+                continue
+            for part in PurePosixPath(name).name, *map(str, PurePosixPath(name).parents[:-1]):
+                self.by_part[part].add(source.name)
+            for place in (path := Path(str(source.path)).resolve()), *path.parents:
+                self.by_place[place].add(source.name)
+
+    def names_meant_by(self, entry: str) -> set[str]:
+        # A name that is some video's whole `source` is not also taken for a part of another's.
+        names = self.by_name.get(_plain(entry)) or self.by_part.get(_plain(entry), set())
+        if is_url(entry):
+            names = names or self.by_place.get(lasting_url(entry), set())
+        else:
+            paths = [Path(entry).expanduser()]
+            if "*" in entry and "/" in entry:
+                paths += map(Path, glob.glob(str(paths[0])))  # noqa: PTH207 (the pattern may be absolute)
+            names = names.union(*(self.by_place.get(path.resolve(), ()) for path in paths))
+        if "*" in entry:
+            fits = re.compile(translate(_plain(entry)), re.IGNORECASE).match
+            names = names.union(
+                *(these for name, these in self.by_name.items() if fits(name) or fits(name.rpartition("/")[2]))
+            )
+        return names
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).rstrip("/")
