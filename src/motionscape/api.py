@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from motionscape.clip import Clip
 from motionscape.errors import RunError
 from motionscape.filtering import matches
+from motionscape.format_version import checked_version
 from motionscape.layout import Layout
 
 ROWS_AT_ONCE = 256
@@ -54,6 +55,7 @@ def open_dataset(path: str | Path, filter: str | None = None) -> Clips:
     for metadata in (Layout(root).metadata, root / Layout().metadata.name):
         if metadata.is_file():
             with pq.ParquetFile(metadata) as file:
+                checked_version(file.schema_arrow, metadata.parent)
                 table = file.read([name for name in file.schema_arrow.names if name not in UNREAD], use_threads=False)
             return Clips(metadata.parent, table).where(filter)
     raise RunError(f"{root} holds no dataset: neither dataset/metadata.parquet nor metadata.parquet is there.")

@@ -25,7 +25,10 @@ class Clip:
     @property
     def video(self) -> Path:
         if self["file_name"] is None:
-            raise RunError(f"The dataset in {self.root} has no video: it was made with `clips.videos: false`.")
+            raise RunError(
+                f"The dataset in {self.root} has no video of this clip: it was made with `clips.videos: false`, "
+                "or it is a release, whose clips `motionscape rebuild` cuts."
+            )
         return self.root / self["file_name"]
 
     @cached_property

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_origin
 
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
@@ -13,6 +14,7 @@ from motionscape.config.loading import subsection
 from motionscape.config.root import Config
 from motionscape.config.section import Section
 from motionscape.dataset.schema import CLIP_COLUMNS, REJECTED_COLUMNS
+from motionscape.release import rebuild
 
 SETTINGS_INTRODUCTION = """# Settings
 
@@ -24,13 +26,20 @@ COLUMNS_INTRODUCTION = """# Columns
 
 A stage that is off leaves its columns null. A sheet's own columns follow these, as text. `make docs` writes this page.
 """
+REBUILT_INTRODUCTION = """After [`motionscape rebuild`](release.md#rebuilding), `metadata.parquet` has these in place of
+`fingerprints`, and `rejected.parquet` also has the `clip_id` of each clip that is missing.
+"""
 
 
 def pages() -> dict[str, str]:
-    tables = {"dataset/metadata.parquet": CLIP_COLUMNS, "rejected.parquet": REJECTED_COLUMNS}
+    columns = [
+        *_columns("`dataset/metadata.parquet`", CLIP_COLUMNS),
+        *_columns("`rejected.parquet`", REJECTED_COLUMNS),
+        *_columns("A rebuilt dataset", rebuild.COLUMNS, REBUILT_INTRODUCTION),
+    ]
     return {
         "settings.md": "\n".join([SETTINGS_INTRODUCTION, *_settings(Config, "")]),
-        "columns.md": "\n".join([COLUMNS_INTRODUCTION, *(line for item in tables.items() for line in _columns(*item))]),
+        "columns.md": "\n".join([COLUMNS_INTRODUCTION, *columns]),
     }
 
 
@@ -40,17 +49,17 @@ def _settings(section: type[Section], prefix: str) -> Iterator[str]:
         if not isinstance(field.default, Section):
             yield _row(f"`{key}`", "needed" if field.is_required() else _default(field), field.description or "")
     yield ""
-    for key in section.model_fields:
+    for key, field in section.model_fields.items():
         if inner := subsection(section, key):
-            yield from _settings(inner, f"{prefix}{key}.")
+            yield from _settings(inner, f"{prefix}{key}." + "NAME." * (get_origin(field.annotation) is dict))
 
 
 def _default(field: FieldInfo) -> str:
     return f"`{json.dumps(to_jsonable_python(field.get_default(call_default_factory=True)), ensure_ascii=False)}`"
 
 
-def _columns(table: str, columns: list[Column]) -> Iterator[str]:
-    yield from [f"## `{table}`", "", "| column | type | meaning |", "|---|---|---|"]
+def _columns(heading: str, columns: list[Column], *introduction: str) -> Iterator[str]:
+    yield from [f"## {heading}", "", *introduction, "| column | type | meaning |", "|---|---|---|"]
     for column in columns:
         yield _row(f"`{column.name}`", str(column.type).partition("<")[0], column.meaning.rstrip(".") + ".")
     yield ""

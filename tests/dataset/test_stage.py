@@ -3,6 +3,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 import cv2
+import pyarrow.parquet as pq
 import pytest
 from support.datasets import Footage, add_video, build, contents, hugging_face, publish, settings
 
@@ -105,3 +106,19 @@ def test_a_rerun_after_a_failure_gives_the_same_files_and_spares_the_users(run):
     assert set(contents(layout.dataset)) == {"metadata.parquet", clip["cameras"], str(own.relative_to(layout.dataset))}
     with pytest.raises(RunError, match="has no video"):
         next(clip.frames())
+
+
+def test_of_two_rows_for_a_clip_the_first_wins_but_any_can_keep_its_video_back(run):
+    layout, (first, *_) = run
+    of_folder, of_file = {"publish": "yes", "pilot": "Ann"}, {"publish": "No", "pilot": "Bo", "place": "Alps"}
+    publish(layout, [replace(first, excerpts=[Excerpt(columns=of_folder), Excerpt(columns=of_file)])], CONFIG)
+    (clip,) = open_dataset(layout.root)
+    assert (clip["publish"], clip["pilot"], clip["place"]) == ("No", "Ann", "Alps")
+
+
+def test_a_newer_format_is_not_opened_as_if_it_were_ours(run):
+    layout, _ = run
+    table = pq.read_table(layout.metadata)
+    pq.write_table(table.replace_schema_metadata({"motionscape_format_version": "2"}), layout.metadata)
+    with pytest.raises(RunError, match="format version 2"):
+        open_dataset(layout.root)

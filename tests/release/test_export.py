@@ -53,6 +53,12 @@ def test_what_marks_a_source(cell, names, expected):
     assert _is_theirs({"source": "flight 2.mp4", "publish": cell}, ReleaseSettings(publish=names)) is expected
 
 
+def test_marking_a_url_lets_no_other_video_of_that_address_out():
+    sources = ["https://example.org/get", "https://example.org/get#0123abcd"]
+    for mark, expected in (f"{sources[0]}?asset={'b' * 20}", [False, False]), (sources[1], [False, True]):
+        assert [_is_theirs({"source": source}, ReleaseSettings(publish=mark)) for source in sources] == expected
+
+
 def test_an_unclear_mark_is_an_error():
     with pytest.raises(RunError, match="Write yes or no"):
         _is_theirs({"source": "a.mp4", "publish": "ask first"}, ReleaseSettings())

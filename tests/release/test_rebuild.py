@@ -227,3 +227,11 @@ def test_it_overwrites_no_run_and_takes_no_dataset_for_a_release(published, tmp_
         rebuild(published.release, published.layout.root, downloads=None)
     with pytest.raises(RunError, match="not a whole release"):
         rebuild(published.layout.dataset, tmp_path, downloads=None)
+
+
+def test_another_release_does_not_wipe_out_the_clips_of_the_first(published, exported, tmp_path):
+    before = media(from_folder(published, tmp_path, release=exported('place == "Alps"')).layout.dataset)
+    with pytest.raises(RunError, match="holds the clips of another release"):
+        from_folder(published, tmp_path, release=exported('place != "Alps"'))
+    assert media(tmp_path / "out" / "dataset") == before != {}
+    assert from_folder(published, tmp_path, release=exported()).matched_by.total() == 2  # a later version of it

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from motionscape import __version__
-from motionscape.dataset.schema import FORMAT_VERSION
 from motionscape.files import atomic
-from motionscape.sources.urls import is_url, public_url
+from motionscape.format_version import FORMAT_VERSION
+from motionscape.sources.urls import without_credentials
 
 
 def write_provenance(path: Path, settings: dict[str, Any], notes_files: Iterable[Path]) -> None:
@@ -23,14 +23,14 @@ def write_provenance(path: Path, settings: dict[str, Any], notes_files: Iterable
     provenance = {
         "format_version": FORMAT_VERSION,
         "motionscape": __version__,
-        "settings": _without_credentials(settings),
+        "settings": _public(settings),
         "stages": {stage: {key: sorted(values) for key, values in facts.items()} for stage, facts in stages.items()},
     }
     with atomic(path) as partial:
         partial.write_text(json.dumps(provenance, indent=1, sort_keys=True))
 
 
-def _without_credentials(value: Any) -> Any:
+def _public(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_credentials(each) for key, each in value.items()}
-    return public_url(value) if isinstance(value, str) and is_url(value) else value
+        return {key: _public(each) for key, each in value.items()}
+    return without_credentials(value) if isinstance(value, str) else value

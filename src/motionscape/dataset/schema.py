@@ -6,12 +6,11 @@ import pyarrow as pa
 
 from motionscape import caption_windows, fingerprints, flow_pairs, motion
 from motionscape.columns import Column
+from motionscape.format_version import FORMAT_VERSION, VERSION_KEY
 from motionscape.hashing import digest
 from motionscape.odometry.columns import COLUMNS as POSE_COLUMNS
 from motionscape.selection import duplicates, picture, splits
 from motionscape.sources.source import Source
-
-FORMAT_VERSION = 1
 
 _SPAN = [
     Column("source", pa.string(), "The URL without credentials, or the path from the input folder."),
@@ -76,9 +75,17 @@ def clip_id(source: str, content_hash: str, start_frame: int, end_frame: int) ->
     return f"{digest(source, content_hash)[:12]}_{start_frame:07d}_{end_frame:07d}"
 
 
+def video_name(clip_id: str) -> str:
+    return f"videos/{clip_id[:2]}/{clip_id}.mp4"
+
+
+def cameras_name(clip_id: str) -> str:
+    return f"cameras/{clip_id[:2]}/{clip_id}.npz"
+
+
 def schema(columns: list[Column]) -> pa.Schema:
     fields = [(column.name, column.type) for column in columns]
-    return pa.schema(fields, metadata={"motionscape_format_version": str(FORMAT_VERSION)})
+    return pa.schema(fields, metadata={VERSION_KEY: str(FORMAT_VERSION)})
 
 
 def clip_schema(sources: Iterable[Source]) -> pa.Schema:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from motionscape.config.root import Config
-from motionscape.dataset.schema import REJECTED_COLUMNS, clip_schema, published_name, schema
+from motionscape.dataset.schema import REJECTED_COLUMNS, cameras_name, clip_schema, published_name, schema, video_name
 from motionscape.dataset.selecting import Selection
 from motionscape.dataset.tables import table_writer
 from motionscape.files import PARTIAL_PREFIX, link, read_json, remove
@@ -15,8 +15,8 @@ from motionscape.layout import Layout, span_file
 from motionscape.ledger import Ledger
 from motionscape.progress import progress
 from motionscape.proxy import VideoInfo
-from motionscape.sources.source import Source
-from motionscape.sources.urls import is_url, public_url
+from motionscape.sources.source import YES, Source
+from motionscape.sources.urls import without_credentials
 from motionscape.tally import Tally
 from motionscape.timeline import TIME_SLACK_S
 
@@ -39,12 +39,11 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
                 add_rejected(row | {"source": source.name})
             for row in ledger.clips:
                 row |= selection.columns(next(numbers)) | {"source": source.name, "source_sha256": info.content_hash}
-                clip_id = row["clip_id"]
                 if config.clips.videos:
                     row["video_sha256"] = span_file(files.clips, row["start_frame"], ".sha256").read_text()
                 for wanted, column, made_in, name in (
-                    (config.clips.videos, "file_name", files.clips, f"videos/{clip_id[:2]}/{clip_id}.mp4"),
-                    (config.pose.enabled, "cameras", files.spans, f"cameras/{clip_id[:2]}/{clip_id}.npz"),
+                    (config.clips.videos, "file_name", files.clips, video_name(row["clip_id"])),
+                    (config.pose.enabled, "cameras", files.spans, cameras_name(row["clip_id"])),
                 ):
                     if wanted:
                         link(span_file(made_in, row["start_frame"], Path(name).suffix), layout.dataset / name)
@@ -56,12 +55,17 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
 
 
 def _sheet_values(source: Source, start_s: float) -> dict[str, Any]:
-    """Segments end where rows do, so a clip's first frame decides. Where rows overlap, the first one listed wins."""
+    """Segments end where rows do, so a clip's first frame decides.
+
+    Where rows overlap, the first one listed wins; but any of them can keep the video from being published.
+    """
     values: dict[str, str] = {}
-    for excerpt in reversed(source.excerpts):
+    for excerpt in source.excerpts:
         if excerpt.start_s <= start_s + TIME_SLACK_S < (excerpt.end_s or float("inf")):
-            values |= {published_name(header): cell for header, cell in excerpt.columns.items()}
-    return {name: public_url(cell) if is_url(cell) else cell for name, cell in values.items()}
+            for header, cell in excerpt.columns.items():
+                if (name := published_name(header)) not in values or (name == "publish" and cell.lower() not in YES):
+                    values[name] = without_credentials(cell)
+    return values
 
 
 def _remove_stale(layout: Layout, published: set[str]) -> None:

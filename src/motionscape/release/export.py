@@ -21,9 +21,10 @@ from motionscape.progress import progress
 from motionscape.release.card import Contents, card
 from motionscape.release.croissant import croissant
 from motionscape.release.package import CARD, CHECKSUMS, CROISSANT, METADATA, PROVENANCE, Package, Row
-from motionscape.sources.urls import is_url, public_url
+from motionscape.sources.sheet import column_name
+from motionscape.sources.source import NO, YES
+from motionscape.sources.urls import is_url, lasting_url, public_url
 
-YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 # Settings of text that say how a dataset was made. Any other text may be a path, a host or a private instruction.
 NAMED_SETTINGS = {"architecture", "backend", "camera_model", "checkpoint", "model", "precision", "preset", "weights"}
 LOCAL_PATH = re.compile(r"(?<![\w.])(?:~|\.\.?)?/\S")
@@ -71,7 +72,7 @@ def write_release(layout: Layout, expression: str | None, settings: ReleaseSetti
 def _sheet_columns(published: pa.Schema, settings: ReleaseSettings) -> list[Column]:
     ours = {column.name for column in CLIP_COLUMNS}
     theirs = [name for name in published.names if name not in ours]
-    headers = (re.sub(r"[\W_]+", "_", header.lower()).strip("_") for header in settings.columns)
+    headers = map(column_name, settings.columns)
     names = [name for name in dict.fromkeys(map(published_name, headers)) if name not in ours]
     if unknown := [name for name in names if name not in theirs]:
         raise RunError(f"export.release.columns: no sheet has {unknown[0]}. They have: {', '.join(theirs) or 'none'}.")
@@ -95,7 +96,7 @@ def _is_theirs(row: Row, settings: ReleaseSettings) -> bool:
         if cell not in (*YES, *NO):
             raise RunError(f"The sheet's publish column says {row['publish']!r} for {row['source']}. Write yes or no.")
         return cell in YES
-    names = [public_url(name) if is_url(name) else name for name in settings.publish]
+    names = [lasting_url(name) if is_url(name) else name for name in settings.publish]
     # Only `*` is special: a name such as "flight [2].mp4" must not let "flight 2.mp4" out.
     return any(fnmatchcase(row["source"], re.sub(r"([\[?])", r"[\1]", name)) for name in names)
 

@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from motionscape.dataset.schema import FORMAT_VERSION
 from motionscape.errors import RunError
 from motionscape.files import sha256
+from motionscape.format_version import checked_version
 from motionscape.layout import Layout
 
 METADATA, PROVENANCE = Layout().metadata.name, Layout().provenance.name
@@ -32,15 +32,9 @@ class Package:
             self.clips: int = pq.read_metadata(self.metadata).num_rows
         except (pa.ArrowException, OSError) as error:
             raise RunError(f"{self.metadata} is damaged: {error}") from None
-        version = (self.schema.metadata or {}).get(b"motionscape_format_version", b"")
-        if not version.isdigit():
+        if checked_version(self.schema, root) is None:
             raise RunError(
                 f"{self.metadata} names no format version: MotionScape did not write it, or it was rewritten."
-            )
-        if int(version) > FORMAT_VERSION:
-            raise RunError(
-                f"{root} has format version {int(version)}, and this program knows versions up to {FORMAT_VERSION}. "
-                "Install a newer MotionScape."
             )
 
     def rows(self, columns: Sequence[str] | None = None) -> Iterator[Row]:
@@ -73,14 +67,6 @@ class Package:
         if checksum is None:
             return "has no checksum"
         return None if sha256(self.root / name) == checksum else "does not match its checksum"
-
-
-def video_name(clip_id: str) -> str:
-    return f"videos/{clip_id[:2]}/{clip_id}.mp4"
-
-
-def cameras_name(clip_id: str) -> str:
-    return f"cameras/{clip_id[:2]}/{clip_id}.npz"
 
 
 def printable(text: object) -> str:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from motionscape.columns import Column
 from motionscape.config.machines import DownloadSettings
-from motionscape.dataset.schema import REJECTED_COLUMNS, schema
+from motionscape.dataset.schema import REJECTED_COLUMNS, schema, video_name
 from motionscape.dataset.tables import table_writer
 from motionscape.errors import InputError, RunError
 from motionscape.files import PARTIAL_PREFIX, atomic, remove
@@ -27,7 +27,7 @@ from motionscape.owned_folder import OwnedFolder, owned_folder
 from motionscape.progress import progress
 from motionscape.release.checking import OTHER_PICTURES
 from motionscape.release.finding import MOST_STRAYS, SOURCE_COLUMNS, Candidate, Finder
-from motionscape.release.package import METADATA, PROVENANCE, Row, printable, video_name
+from motionscape.release.package import METADATA, PROVENANCE, Row, printable
 from motionscape.release.recutting import Recutter
 from motionscape.release.released import Release
 from motionscape.release.verify import camera_faults, video_faults
@@ -81,9 +81,7 @@ def _rebuild(
 ) -> Rebuilt:
     output = layout.root
     result, work = Rebuilt(layout), layout.work / "rebuild"
-    is_taken = layout.rejected.exists() or any(layout.dataset.glob("*")) or layout.run.exists()
-    if (is_taken and not work.exists()) or release.root.resolve().is_relative_to(layout.dataset.resolve()):
-        raise RunError(f"{output} already holds other results. Choose another output folder.")
+    _check_output(release, layout, work)
     added = schema(COLUMNS)
     kept = [each for each in release.schema if each.name not in ("fingerprints", *added.names)]
     with ExitStack() as stack:
@@ -110,6 +108,17 @@ def _rebuild(
                 add_clip(row | outcome)
                 result.matched_by[outcome["matched_by"]] += 1
     return result
+
+
+def _check_output(release: Release, layout: Layout, work: Path) -> None:
+    """A rebuild removes the clips that its release doesn't list, and their sources may be gone from the web."""
+    is_taken = layout.rejected.exists() or any(layout.dataset.glob("*")) or layout.run.exists()
+    if (is_taken and not work.exists()) or release.root.resolve().is_relative_to(layout.dataset.resolve()):
+        raise RunError(f"{layout.root} already holds other results. Choose another output folder.")
+    # The first part of a clip's id stands for its source.
+    held = {clip.name.partition("_")[0] for clip in layout.dataset.glob("videos/*/[!.]*.mp4")}
+    if held and held.isdisjoint(row["clip_id"].partition("_")[0] for row in release.rows(["clip_id"])):
+        raise RunError(f"{layout.root} holds the clips of another release. Choose another output folder.")
 
 
 def _outcomes(

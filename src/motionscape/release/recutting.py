@@ -12,6 +12,7 @@ from motionscape.cameras import PixelMap
 from motionscape.clips.cutting import write_clip
 from motionscape.clips.seeking import NumberedSource
 from motionscape.config.curation import ClipSettings
+from motionscape.dataset.schema import video_name
 from motionscape.errors import InputError, RunError
 from motionscape.files import atomic, sha256
 from motionscape.ledger import span_columns
@@ -19,7 +20,7 @@ from motionscape.release.adapting import adapted_columns, write_adapted_cameras
 from motionscape.release.checking import Match
 from motionscape.release.evidence import Evidence, Wanted
 from motionscape.release.locating import locate
-from motionscape.release.package import Row, video_name
+from motionscape.release.package import Row
 from motionscape.release.reel import Reel
 from motionscape.timeline import Span
 

@@ -7,10 +7,11 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from motionscape.config.curation import ClipSettings
+from motionscape.dataset.schema import cameras_name, video_name
 from motionscape.errors import RunError
 from motionscape.fingerprints import Fingerprints
 from motionscape.layout import Layout
-from motionscape.release.package import METADATA, PROVENANCE, Package, cameras_name, printable, video_name
+from motionscape.release.package import METADATA, PROVENANCE, Package, printable
 from motionscape.video.source import MAX_FPS
 
 
@@ -71,10 +72,8 @@ class _Clip(BaseModel):
 
     @model_validator(mode="after")
     def _agrees(self) -> Self:
-        if self.file_name not in (None, video_name(self.clip_id)) or self.cameras not in (
-            None,
-            cameras_name(self.clip_id),
-        ):
+        video, cameras = video_name(self.clip_id), cameras_name(self.clip_id)
+        if self.file_name not in (None, video) or self.cameras not in (None, cameras):
             raise ValueError("a file is not where the clip's id puts it, and may lie outside the folder")
         if self.start_frame + self.frames > self.source_frames:
             raise ValueError("the clip ends after its source")
