@@ -67,11 +67,8 @@ def invalid_spans(windows: Sequence[CaptionWindow]) -> list[Rejection]:
     rejections: list[Rejection] = []
     for window in windows:
         if window.rejection:
-            span = window.span
-            if rejections and (rejections[-1].span.end_frame, rejections[-1].reason) == (
-                span.start_frame,
-                window.rejection,
-            ):
+            span, last = window.span, rejections[-1] if rejections else None
+            if last and (last.span.end_frame, last.reason) == (span.start_frame, window.rejection):
                 span = Span(rejections.pop().span.start_frame, span.end_frame)
             rejections.append(Rejection(span, "captions", window.rejection))
     return rejections

@@ -75,7 +75,20 @@ def test_harmless_slips_are_mended():
     assert read(f"```json\n{json.dumps(GOOD)}\n```") == read()
     window = read(weather=" Foggy", scene="a  lake\nin fog", environment="A wide mountain lake shore with trees.")
     assert (window.weather, window.scene, window.environment) == ("foggy", "A lake in fog.", "wide mountain lake shore")
-    assert read(scene="A lake. The camera slowly pans left.").scene == "A lake."
+
+
+@pytest.mark.parametrize(
+    ("scene", "published"),
+    [
+        ("A lake. The camera slowly pans left.", "A lake."),
+        ("The camera pans left. A lake lies below.", "A lake lies below."),
+        ("The camera pans left over a lake.", "The video shows a lake."),
+        ("A lake comes into view as the drone moves backward.", "A lake comes into view."),
+        ("As the camera tilts up, a lake appears.", "A lake appears."),
+    ],
+)
+def test_a_guess_at_the_motion_does_not_stay_in_the_scene_to_contradict_the_poses(scene, published):
+    assert read(scene=scene).scene == published
 
 
 @pytest.mark.parametrize(

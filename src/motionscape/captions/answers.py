@@ -38,9 +38,15 @@ SCHEMA = {"type": "object", "properties": _PROPERTIES, "required": list(_PROPERT
 LOW_DETAIL_SIDE = 512
 LONGEST_TEXT = 600
 APOLOGY = re.compile(r"(?:sorry|i['’]m (?:sorry|unable|not able)|i (?:am (?:sorry|unable)|can['’]?t|cannot))\b", re.I)
-CAMERA_MOVES = re.compile(
-    r"\b(?:camera|drone) (?:\w+ly |is )?(?:mov|pan|tilt|fl[iy]|glid|zoom|ris|ascend|descend)", re.I
-)
+_MOVES = r"(?:camera|drone) (?:\w+ly |is )?(?:mov|pan|tilt|fl[iy]|glid|zoom|ris|ascend|descend)"
+_PAST = "(?:over|above|across|along|through|towards?|past|around)"
+CAMERA_MOVES = re.compile(rf"\b{_MOVES}", re.I)
+# How the words on the camera come out of a sentence that also says what it sees.
+CAMERA_CLAUSES = {
+    rf"^(?:As|While) the {_MOVES}[^,.]*, ": "",
+    rf",? (?:as|while) the {_MOVES}[^.]*": "",
+    rf"^The {_MOVES}[^.]*? {_PAST} (?=(?:an?|the) )": "The video shows ",
+}
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,10 @@ def _sentence(text: str) -> str:
 
 def _without_camera_motion(text: str) -> str:
     """A guess that slipped into another field could contradict the measured motion."""
-    return " ".join(each for each in re.split(r"(?<=[.!?]) ", text) if not CAMERA_MOVES.search(each)) or text
+    for clause, stand_in in CAMERA_CLAUSES.items():
+        text = re.sub(clause, stand_in, text) or text
+    sentences = [each for each in re.split(r"(?<=[.!?]) ", text) if not CAMERA_MOVES.search(each)]
+    return _sentence(" ".join(sentences) or text)
 
 
 _Sentence = Annotated[str, AfterValidator(_words), AfterValidator(_sentence)]

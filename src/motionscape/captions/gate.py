@@ -18,7 +18,7 @@ KEPT = "The answers so far are kept, and the next run asks only for the rest."
 
 
 @dataclass
-class Ledger:
+class Spending:
     """What a run has spent, failed and killed jobs included."""
 
     run_id: str
@@ -52,18 +52,18 @@ class Gate:
 
     def spend(self) -> None:
         """Counts a request that is about to be sent, or raises if none may be."""
-        with self.ledger() as ledger:
-            if ledger.stopped:
-                raise RunError(ledger.stopped)
-            if self.max_requests is not None and ledger.requests >= self.max_requests:
+        with self.spending() as spending:
+            if spending.stopped:
+                raise RunError(spending.stopped)
+            if self.max_requests is not None and spending.requests >= self.max_requests:
                 raise RunError(f"The budget of {self.max_requests:,} requests (caption.max_requests) is spent. {KEPT}")
-            ledger.requests += 1
+            spending.requests += 1
 
     def record(self, fault: str | None) -> None:
         """Many bad answers in a row are a fault of the model or its settings, and not worth more money."""
-        with self.ledger() as ledger:
-            ledger.unusable_in_a_row = ledger.unusable_in_a_row + 1 if fault else 0
-        if ledger.unusable_in_a_row >= MOST_UNUSABLE_IN_A_ROW:
+        with self.spending() as spending:
+            spending.unusable_in_a_row = spending.unusable_in_a_row + 1 if fault else 0
+        if spending.unusable_in_a_row >= MOST_UNUSABLE_IN_A_ROW:
             self.stop(
                 f"{MOST_UNUSABLE_IN_A_ROW} answers in a row were unusable: {fault}. "
                 "Try another caption.model, or raise caption.max_tokens if they were cut off."
@@ -71,27 +71,27 @@ class Gate:
 
     def stop(self, cause: str) -> NoReturn:
         """From now on, every job of this run fails with this cause in place of sending a request."""
-        with self.ledger() as ledger:
-            ledger.stopped = cause
+        with self.spending() as spending:
+            spending.stopped = cause
         raise RunError(cause) from None
 
     @contextmanager
-    def ledger(self) -> Iterator[Ledger]:
-        path = self.locks / "captions" / "ledger.json"
-        with self.lock("ledger"):
+    def spending(self) -> Iterator[Spending]:
+        path = self.locks / "captions" / "spending.json"
+        with self.lock("spending"):
             path.touch()
             # Overwritten in place by one write: on NFS, other hosts go on reading a file that was replaced by name.
             with path.open("r+b", buffering=0) as file:
                 stored = json.loads(old) if (old := file.read()) else {}
-                ledger = Ledger(**stored) if stored.get("run_id") == self.run_id else Ledger(self.run_id)
-                yield ledger
+                spending = Spending(**stored) if stored.get("run_id") == self.run_id else Spending(self.run_id)
+                yield spending
                 file.seek(0)
-                file.write(json.dumps(asdict(ledger)).encode().ljust(len(old)))
+                file.write(json.dumps(asdict(spending)).encode().ljust(len(old)))
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self.locks / "captions" / f"{name}.lock")
 
 
 def run_usage(locks: Path, run_id: str) -> dict[str, int]:
-    with Gate(locks, run_id).ledger() as ledger:
-        return {name: getattr(ledger, name) for name in ("requests", "input_tokens", "output_tokens")}
+    with Gate(locks, run_id).spending() as spending:
+        return {name: getattr(spending, name) for name in ("requests", "input_tokens", "output_tokens")}

@@ -71,7 +71,7 @@ class Service:
     def _request(self, frames: Sequence[Image]) -> dict[str, Any]:
         settings = self.settings
         images = [{"url": _data_url(frame, settings.detail), "detail": settings.detail} for frame in frames]
-        content = [*({"type": "image_url", "image_url": image} for image in images)]
+        content = [{"type": "image_url", "image_url": image} for image in images]
         optional = {"temperature": settings.temperature, "reasoning_effort": settings.reasoning_effort}
         return {
             "model": settings.model_name,
@@ -89,9 +89,9 @@ class Service:
             getattr(completion.usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens")
         )
         self._count(input_tokens=tokens_in, output_tokens=tokens_out)
-        with self.gate.ledger() as ledger:
-            ledger.input_tokens += tokens_in
-            ledger.output_tokens += tokens_out
+        with self.gate.spending() as spending:
+            spending.input_tokens += tokens_in
+            spending.output_tokens += tokens_out
         texts = choice.message.content, choice.message.refusal, choice.finish_reason, completion.model
         content, refusal, finish_reason, model = (self._hidden(str(text or "")) for text in texts)
         return Answer(content, refusal, finish_reason, model, self.settings.max_tokens, tokens_in, tokens_out)
