@@ -23,8 +23,7 @@ segments:
   min_seconds: 2
 
 caption:
-  backend: openai
-  model: gpt-5.4-mini # stands in for the paper's gpt-4o-mini, which OpenAI retires on 14 January 2027
+  backend: openai # its default model stands in for the paper's gpt-4o-mini, which OpenAI retires on 14 January 2027
   fps: 1
   window_seconds: 5
 

@@ -10,6 +10,7 @@ TABLE = pa.table(
         "sharpness": pa.array([0.3, 0.1, 0.5, 0.3], pa.float32()),
         "width": pa.array([640, 1920, 3840, 1280], pa.int32()),
         "weather": ["sunny", "night", None, "foggy"],
+        "height": [360, 1080, 2160, 720],
         "caption": ["A Lake.", "A `lake` = {x}", None, "Hills"],
         "best_copy": [True, False, True, None],
         "motion_tags": [["forward", "climb"], [], None, ["climb"]],

@@ -29,10 +29,6 @@ def matches(table: pa.Table, expression: str) -> pa.Array:
         raise RunError(f"The filter {expression!r} is wrong: {error}.") from None
 
 
-def columns_in(expression: str) -> set[str]:
-    return {node.id for node in ast.walk(parse_filter(expression)) if isinstance(node, ast.Name)}
-
-
 class _Evaluation:
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -72,8 +68,8 @@ class _Evaluation:
     def column(self, name: str) -> pa.Array:
         if name not in self.table.column_names:
             guess = difflib.get_close_matches(name, self.table.column_names, n=1, cutoff=0.7)
-            hint = f"the nearest is {guess[0]}" if guess else f"text needs quotes, as in: {EXAMPLE}"
-            raise ValueError(f"there is no column {name}; {hint}")
+            nearest = f"; the nearest is {guess[0]}" if guess else ""
+            raise ValueError(f"there is no column {name}{nearest}; text needs quotes, as in: {EXAMPLE}")
         return self.table[name].combine_chunks()
 
     def call(self, function: str, argument: ast.expr) -> pa.Array:

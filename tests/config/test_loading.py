@@ -18,6 +18,9 @@ DEFAULTS = yaml.safe_load((workflow_folder() / "config.yaml").read_text())
         ({"segments": {"min_seconds": "nan"}}, "segments.min_seconds .* finite"),
         ({"pose": False}, "pose is False, but takes keys.* enabled"),
         ({"pose": {"lens": {"fx": 9, "fov": 9}}}, "pose.lens.fov is not a setting. Did you mean fov_deg?"),
+        ({"pose": {"enabled:false": None}}, "pose.enabled needs a colon and a space"),
+        ({"relevance": {"wanted": "a dog"}}, r"relevance.wanted is 'a dog': it should be a list, as in \[a, b\]"),
+        ({"output": f"{__file__}/results"}, "output: .*test_loading.py is a file, not a folder"),
         ({"relevance": {"wanted": []}}, "at least one prompt"),
     ],
 )

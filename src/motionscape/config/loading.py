@@ -1,6 +1,7 @@
 """Checking what the user typed, and handing each job the settings that it depends on."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
@@ -19,6 +20,8 @@ def load_config(values: Mapping[str, Any]) -> Config:
         raise RunError("\n".join(explain(Config, problem) for problem in error.errors())) from None
     if config.relevance.enabled and not (config.relevance.wanted and config.relevance.unwanted):
         raise RunError("relevance.wanted and relevance.unwanted each need at least one prompt.")
+    if file := next((path for path in (config.output, *config.output.parents) if path.is_file()), None):
+        raise RunError(f"output: {file} is a file, not a folder.")
     return config
 
 
@@ -28,6 +31,9 @@ def explain(root: type[Section], problem: ErrorDetails) -> str:
     for key in keys[:-1]:
         section = section and subsection(section, key)
     name = ".".join(keys)
+    if problem["type"] == "extra_forbidden" and re.search("[:=]", keys[-1]):
+        # What follows the sign is not quoted back: it may be a key.
+        return f"{re.split('[:=]', name)[0]} needs a colon and a space before its value, as in {{enabled: false}}."
     if problem["type"] == "extra_forbidden" and section:
         guess = difflib.get_close_matches(keys[-1], section.model_fields, n=1)
         hint = f" Did you mean {guess[0]}?" if guess else ""
@@ -35,6 +41,7 @@ def explain(root: type[Section], problem: ErrorDetails) -> str:
     if problem["type"] == "model_type" and section and keys and (inner := subsection(section, keys[-1])):
         return f"{name} is {problem['input']!r}, but takes keys, as in {{key: value}}: {', '.join(inner.model_fields)}."
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    cause = cause.replace("a valid tuple", "a list, as in [a, b]")
     # A whole group is not quoted back: it may hold a password.
     value = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"
     return f"{name}{value}: {cause}.".removeprefix(": ")
