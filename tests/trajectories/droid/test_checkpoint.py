@@ -1,10 +1,9 @@
 import io
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 import torch
+from support.site import serve
 
 from motionscape.errors import RunError
 from motionscape.trajectories.droid import checkpoint
@@ -64,34 +63,23 @@ def test_pickled_code_is_not_run(seeded_checkpoint, tmp_path):
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    """Gives each request the next of its `answers`: a status, a body, and how many more bytes it promises."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body, missing = server.answers.pop(0)
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body) + missing))
-            self.end_headers()
-            self.wfile.write(body)
-
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(checkpoint, "user_cache_path", lambda name: tmp_path / "cache")
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}/droid.pth"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+    with serve(pages := {}) as site:
+        site.pages, site.url = pages, f"http://{site.host}/droid.pth"
+        yield site
 
 
 def test_weights_are_downloaded_once(site, seeded_checkpoint):
-    site.answers = [(200, seeded_checkpoint.read_bytes(), 0)]
+    site.pages["/droid.pth"] = seeded_checkpoint.read_bytes()
     assert fetch_checkpoint(None, site.url).revision == fetch_checkpoint(seeded_checkpoint).revision
     assert fetch_checkpoint(None, site.url).path.read_bytes() == seeded_checkpoint.read_bytes()
+    assert len(site.requests) == 1
 
 
-@pytest.mark.parametrize("answer", [(404, b"gone", 0), (200, b"<html>Quota exceeded</html>", 0), (200, b"PK", 999)])
-def test_a_failed_download_says_what_to_do_and_leaves_nothing(site, tmp_path, answer):
-    site.answers = [answer]
+@pytest.mark.parametrize(("page", "missing_bytes"), [(404, 0), (b"<html>Quota exceeded</html>", 0), (b"PK", 999)])
+def test_a_failed_download_says_what_to_do_and_leaves_nothing(site, tmp_path, page, missing_bytes):
+    site.pages["/droid.pth"], site.missing_bytes = page, missing_bytes
     with pytest.raises(RunError, match=f"Fetch droid.pth from {site.url} and set pose.weights"):
         fetch_checkpoint(None, site.url)
     assert not list((tmp_path / "cache").iterdir())
