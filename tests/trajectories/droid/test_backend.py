@@ -70,7 +70,7 @@ def test_the_paper_preset_is_valid_and_selects_its_models():
     assert (config.pose.backend, config.pose.weights) == ("droid", None)
     assert (config.flow.backend, config.flow.model) == ("ptlflow", "raft_small")
     assert (config.relevance.threshold, config.relevance.skip_alike) == (0.2, False)
-    assert config.caption.backend == "openai" and config.caption.model
+    assert (config.caption.backend, config.caption.model_name) == ("openai", "gpt-5.4-mini")
     assert config.ingest.proxy_pixels >= 854 * 480
 
 
