@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from motionscape.config.curation import ClipModelSettings
-from motionscape.embedding import WEIGHTS_FILE
 from motionscape.errors import RunError
 from motionscape.weights import Weights, fetch_weights
 
+WEIGHTS_FILE = "open_clip_model.safetensors"
 DEFAULT_REPOSITORY = "timm/vit_base_patch32_clip_224.openai"  # known here to spare most runs the import of open_clip
 
 

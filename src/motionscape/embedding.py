@@ -1,8 +1,9 @@
 """CLIP: pictures and sentences as unit vectors in one space."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from itertools import islice
+import runpy
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from safetensors import safe_open
 from torch.nn import functional
 
 from motionscape.arrays import Array, Image
+from motionscape.clip_weights import WEIGHTS_FILE
 from motionscape.compute import Compute
+from motionscape.parallel import batches_ahead
 
 LOGIT_SCALE = 100.0  # CLIP's probabilities are a softmax of this times the cosine
-WEIGHTS_FILE = "open_clip_model.safetensors"
 SIDE = 224
 MEAN, DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 HEAD_WIDTH = 64
@@ -37,16 +39,12 @@ class Clip:
     def embed_images(self, images: Iterable[Image]) -> Array:
         """N,D for RGB pictures of any size, each squeezed whole into the model's square."""
         squares = (cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for image in images)
-        parts = []
-        while batch := list(islice(squares, 128 if self.compute.device.type == "cuda" else 16)):
-            parts.append(self._encode_images(torch.from_numpy(np.stack(batch)).to(self.compute.device)))
-        return _unit(torch.cat(parts))
+        batches = batches_ahead(squares, 128 if self.compute.device.type == "cuda" else 16)
+        return _unit(torch.cat([self._encode_images(torch.from_numpy(np.stack(batch))) for batch in batches]))
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> Array:
-        from open_clip import tokenize
-
-        ids = tokenize(list(texts)).to(self.compute.device)
+        ids = _tokenizer()(list(texts)).to(self.compute.device)
         ends = ids.argmax(dim=1)  # the end mark has the highest id, and no token looks past it
         length = int(ends.max()) + 1
         tokens = self._weight("token_embedding.weight")[ids[:, :length]] + self._weight("positional_embedding")[:length]
@@ -55,6 +53,7 @@ class Clip:
         return _unit(self._norm("ln_final", tokens[range(len(ids)), ends]) @ self._weight("text_projection"))
 
     def _encode_images(self, pixels: torch.Tensor) -> torch.Tensor:
+        pixels = pixels.to(self.compute.device)
         mean, deviation = (torch.tensor(values, device=pixels.device) * 255 for values in (MEAN, DEVIATION))
         pixels = ((pixels - mean) / deviation).to(self.compute.dtype)
         kernel = self._weight("visual.conv1.weight")
@@ -103,6 +102,12 @@ class Clip:
     @cached_property
     def _file(self) -> Any:
         return safe_open(self.path, "pt")
+
+
+@cache
+def _tokenizer() -> Callable[[list[str]], torch.Tensor]:
+    """Its one file alone: the package around it takes three seconds to import."""
+    return runpy.run_path(str(distribution("open_clip_torch").locate_file("open_clip/tokenizer.py")))["tokenize"]
 
 
 def _unit(vectors: torch.Tensor) -> Array:

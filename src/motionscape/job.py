@@ -1,6 +1,5 @@
 """What a script knows about the job that it runs: its settings, its video and where to write."""
 
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,11 +26,6 @@ class Job:
     processes: int = 1  # a rule with `in_processes` spends its threads on these instead
     params: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)  # saved when the job ends well; the dataset records them
-
-    @property
-    def run_id(self) -> str:
-        """The same for all the jobs of one `snakemake` command, and for their retries."""
-        return json.loads(self.layout.run.read_bytes())["id"]
 
     @property
     def files(self) -> VideoFiles:

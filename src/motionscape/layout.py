@@ -43,7 +43,7 @@ class Layout:
         self.logs = root / "logs"
         self.work = root / "work"
         self.run = self.work / "run.json"  # the current run's identity, configuration and videos
-        self.jobs = self.work / "jobs.json"  # each rule's script and settings
+        self.jobs = self.work / "jobs.json"  # all that every job reads: the run's id, and each rule's settings
         self.videos = self.work / "videos"
         self.store = self.work / "store"
         self.locks = self.work / "locks"

@@ -1,7 +1,9 @@
-"""Spreads a video's segments over processes."""
+"""Keeping several cores busy: a video's segments in processes, and decoding in a thread beside a model."""
 
 import multiprocessing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from motionscape.progress import progress
@@ -15,18 +17,32 @@ def map_stored(fetch: Callable[[Segment], T], segments: Sequence[Segment], proce
 
     This process then fetches every result in turn, so whatever failed in another fails again here, with its cause.
     """
-    shares: list[list[Segment]] = [[] for _ in range(min(processes, len(segments)))]
-    if len(shares) > 1:
-        for segment in sorted(segments, key=lambda segment: -len(segment.span)):
-            min(shares, key=lambda share: sum(len(each.span) for each in share)).append(segment)
+    if min(processes, len(segments)) > 1:
         fork = multiprocessing.get_context("fork")
-        workers = [fork.Process(target=_fetch_each, args=(fetch, share), daemon=True) for share in shares]
+        queue, taken = sorted(segments, key=lambda segment: -len(segment.span)), fork.Value("i")
+
+        def work() -> None:
+            # Taken as a process comes free: fast flight costs several times as much a frame as a hover.
+            for _ in progress(queue, None, "segments"):
+                with taken.get_lock():
+                    at, taken.value = taken.value, taken.value + 1
+                if at >= len(queue):
+                    return
+                fetch(queue[at])
+
+        workers = [fork.Process(target=work, daemon=True) for _ in queue[:processes]]
         for worker in workers:
             worker.start()
         for worker in workers:
             worker.join()
-    return _fetch_each(fetch, segments)
-
-
-def _fetch_each(fetch: Callable[[Segment], T], segments: Sequence[Segment]) -> list[T]:
     return [fetch(segment) for segment in progress(segments, len(segments), "segments")]
+
+
+def batches_ahead(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Another thread makes the next batch while the caller works on this one. It is never further ahead than that."""
+    waiting = iter(items)
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(list, islice(waiting, size))
+        while batch := coming.result():
+            coming = thread.submit(list, islice(waiting, size))
+            yield batch

@@ -1,8 +1,10 @@
 """Runs one script as a job: its settings, its log, and the notes that it leaves."""
 
+import gc
 import json
 import logging
 import os
+import resource
 import runpy
 import time
 import traceback
@@ -30,7 +32,8 @@ def execute(arguments: list[str]) -> int:
     split = arguments.index("--")
     threads, gpus, log, *wildcards = arguments[:split]
     rule, *extras = arguments[split + 1 :]
-    params = json.loads(Layout().jobs.read_bytes())[rule.partition("@")[0]]
+    plan = json.loads(Layout().jobs.read_bytes())
+    params = plan["jobs"][rule.partition("@")[0]]
     params |= {key: value for text in extras for key, value in json.loads(text).items()}
     script, settings = params["script"], params["settings"]
     if int(gpus) and settings.get("device") == "auto":
@@ -49,14 +52,17 @@ def execute(arguments: list[str]) -> int:
     try:
         _wait_for_earlier_self(job, script)
         _write(unfinished, trace | {"cause": "it was stopped, or ran out of memory or time"})
-        runpy.run_path(str(workflow_folder() / "scripts" / f"{script}.py"))["main"](job)
+        main = runpy.run_path(str(workflow_folder() / "scripts" / f"{script}.py"))["main"]
+        gc.freeze()
+        gc.enable()
+        main(job)
     except Exception as error:
         traceback.print_exc()
         cause = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
         console.error(f"failed: {cause}")
         _write(unfinished, trace | {"cause": cause})
         return 1
-    _leave_notes(job, script, time.monotonic() - started)
+    _leave_notes(job, script, plan["run"], time.monotonic() - started)
     unfinished.unlink(missing_ok=True)
     return 0
 
@@ -85,10 +91,10 @@ def _notes_path(job: Job, script: str) -> Path:
     return folder / f"{'-'.join([script, *(value for key, value in job.wildcards.items() if key != 'video')])}.json"
 
 
-def _leave_notes(job: Job, script: str, wall_s: float) -> None:
+def _leave_notes(job: Job, script: str, run_id: str, wall_s: float) -> None:
     installed = (found for name in RECORDED_PACKAGES.split() for found in distributions(name=name))
     notes = job.notes | {
-        "run": job.run_id,
+        "run": run_id,
         "wall_s": round(wall_s, 3),
         "cpu_s": round(sum(os.times()[:4]), 3),
         "peak_mb": round(_peak_mb()),
@@ -99,9 +105,12 @@ def _leave_notes(job: Job, script: str, wall_s: float) -> None:
 
 
 def _peak_mb() -> float:
-    """0 outside Linux. `getrusage` is no use: its peak starts at that of the Snakemake process that forked this one."""
-    status = Path("/proc/self/status")
-    return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1e3 if status.exists() else 0
+    """Of the job's largest process; 0 outside Linux."""
+    if not (status := Path("/proc/self/status")).exists():
+        return 0
+    # By `getrusage`, this process's peak would start at that of the Snakemake process that forked it.
+    own_kb = int(status.read_text().partition("VmHWM:")[2].split()[0])
+    return max(own_kb, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1e3
 
 
 def _write(path: Path, values: dict[str, object]) -> None:

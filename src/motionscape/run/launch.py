@@ -3,11 +3,14 @@
 It is run by path, in a Python that may not have the library installed: a rule's conda environment.
 """
 
+import gc
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
+    gc.disable()  # until the script is loaded: searching new modules for garbage takes a fifth of their import
     # Putting the package's parent on sys.path would let the host's other packages shadow the environment's.
     spec = importlib.util.spec_from_file_location("motionscape", Path(__file__).parents[1] / "__init__.py")
     assert spec and spec.loader
@@ -16,4 +19,8 @@ if __name__ == "__main__":
 
     from motionscape.run.execute import execute
 
-    sys.exit(execute(sys.argv[1:]))
+    if status := execute(sys.argv[1:]):
+        sys.exit(status)
+    # All is written. Taking the interpreter apart would cost a job that uses torch half a second more.
+    sys.stdout.flush()
+    os._exit(0)

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from motionscape.errors import RunError
@@ -15,7 +15,7 @@ from motionscape.sources.source import Source
 class Run:
     config: dict[str, Any]
     sources: list[Source]
-    id: str = ""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)  # one for all jobs of a command, and their retries
 
     def begin(self, layout: Layout, jobs: dict[str, dict[str, Any]]) -> None:
         """Claims the output folder until this process ends. Unlike Snakemake's own lock, it can't outlive a kill."""
@@ -23,7 +23,7 @@ class Run:
         if not lock_until_exit(layout.locks / "run.lock", wait=False):
             raise RunError(f"Another run is writing to {layout.root.absolute()}. Wait for it, or stop it.")
         remove(layout.unfinished)
-        for path, values in (layout.run, asdict(self) | {"id": uuid.uuid4().hex}), (layout.jobs, jobs):
+        for path, values in (layout.run, asdict(self)), (layout.jobs, {"run": self.id, "jobs": jobs}):
             with atomic(path) as partial:
                 partial.touch(0o600)  # URLs may hold passwords
                 partial.write_text(json.dumps(values))

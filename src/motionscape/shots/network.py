@@ -20,7 +20,7 @@ class _Network(TransNetV2):
 
 
 class _FusedBlock(nn.Module):
-    """A block's four dilated branches with their spatial filters as one, batch norm folded in, and channels last."""
+    """A block's four dilated branches as 2D convolutions, with batch norm folded in and channels last."""
 
     def __init__(self, block: Any, dtype: torch.dtype) -> None:
         super().__init__()

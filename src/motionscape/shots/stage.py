@@ -2,7 +2,8 @@
 
 from array import array
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 from motionscape.arrays import Array, Image
 from motionscape.compute import Compute
 from motionscape.hashing import code_hash
+from motionscape.parallel import batches_ahead
 from motionscape.progress import progress
 from motionscape.proxy import Proxy
 from motionscape.scores import ShotScores
@@ -40,12 +42,9 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
     stride, slow_stride = (max(1, round(fps / rate)) for rate in (NATIVE_FPS, SLOW_FPS))
     network = load_network(compute)
     native, sped_up = (WindowedPrediction(network, compute.device) for _ in range(2))
-    measures, recent = array("f"), deque[Image](maxlen=3)
-    for number, image in enumerate(images):
-        small = cv2.resize(cv2.resize(image, WHOLE_MULTIPLE_SIZE), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        thumbnail = cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
-        recent.extend([thumbnail] * (1 if recent else 3))
-        measures.extend(_measures(small, *recent))
+    measures, batches = array("f"), batches_ahead(_measured(images), native.kept_frames * stride)
+    for number, (thumbnail, measured) in enumerate(chain.from_iterable(batches)):
+        measures.extend(measured)
         if number % stride == 0:
             native.add(thumbnail)
         if number % slow_stride == 0:
@@ -64,6 +63,16 @@ def score_frames(images: Iterable[Image], fps: float, compute: Compute) -> ShotS
         change,
         np.append(straightness_before[1:], 0),
     )
+
+
+def _measured(images: Iterable[Image]) -> Iterator[tuple[Image, tuple[float, ...]]]:
+    """Each frame's thumbnail for the network, and its `_measures`."""
+    recent = deque[Image](maxlen=3)
+    for image in images:
+        small = cv2.resize(cv2.resize(image, WHOLE_MULTIPLE_SIZE), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        thumbnail = np.asarray(cv2.resize(small, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
+        recent.extend([thumbnail] * (1 if recent else 3))
+        yield thumbnail, _measures(small, *recent)
 
 
 def _measures(small: Image, before_last: Image, last: Image, thumbnail: Image) -> tuple[float, ...]:
