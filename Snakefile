@@ -53,6 +53,7 @@ rule all:
 
 onstart:
     begin_run()
+    record_download_rounds()
     check_caption_service()
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import sys
-import time
 from pathlib import Path
 
 # A checkout runs without being installed.
@@ -123,14 +122,5 @@ def source_inputs(wildcards):
     return [] if SETTINGS.videos else LAYOUT.sample
 
 
-def download_round(source):
-    files = LAYOUT.video(source.id)
-    is_retry = SETTINGS.download.retry_unavailable and workflow.is_main_process and not workflow.dryrun
-    if is_retry and files.download.exists() and json.loads(files.download.read_bytes())["fault"]:
-        files.download_round.write_text(STARTED)
-    return files.download_round.read_text() if files.download_round.exists() else ""
-
-
-STARTED = str(time.time())
 # As a parameter, a file's name may hold braces, and a replaced file is noticed even if its date is older.
 source_file = from_source(path=lambda source: source.path, stamp=lambda source: [source.size, source.modified_ns])
