@@ -14,9 +14,9 @@ rule ingest_video:
         video_log("ingest"),
     conda:
         "../envs/base.yaml"
-    threads: threads_for(4)
+    threads: threads_by_pixels(4)
     resources:
-        **needs(mem_mb_per_megapixel=150, minutes=2),
+        **needs(mem_mb_per_megapixel=150, minutes=2, model=SETTINGS.ingest.decoder == "cuda"),
     params:
         job("ingest", "ingest"),
         source_file,

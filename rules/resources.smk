@@ -34,6 +34,12 @@ def threads_for(most, kiloframes_each=2.0):
     return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / kiloframes_each))
 
 
+def threads_by_pixels(most):
+    """For a job that decodes the source: one more for each few seconds that this takes."""
+    most = min(most, SETTINGS.cluster.max_threads)
+    return lambda wildcards: min(most, 1 + int(math.prod(video_size(wildcards)) / 2))
+
+
 def threads_by_segment(most):
     """For a job that gives each thread whole segments, in a process of its own."""
     by_length = threads_for(most, kiloframes_each=0.5)

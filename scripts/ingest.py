@@ -8,4 +8,6 @@ def main(job: Job) -> None:
     if source.path is None:
         write_unreadable(job.files, str(source.fault), stage="download")
     else:
-        ingest(source.path, job.files, job.store, job.config.ingest.proxy_pixels, job.threads, source.details)
+        pixels, decoder = job.config.ingest.proxy_pixels, job.config.ingest.decoder
+        ingest(source.path, job.files, job.store, pixels, job.threads, source.details, decoder)
+        job.notes["device"] = job.proxy.info.decoder

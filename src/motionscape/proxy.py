@@ -41,6 +41,7 @@ class VideoInfo:
     proxy_size: tuple[int, int] = (0, 0)
     proxy_key: str = ""  # changes whenever the proxy's pixels may; part of the store key of work that reads them
     frame_count: int = 0
+    decoder: str = "cpu"  # what decoded the source for the proxy
     fault: str | None = None  # why no frame could be read
     fault_stage: str = "ingest"
     details: dict[str, str | None] = field(default_factory=dict)  # columns about the source: codec, title, licence

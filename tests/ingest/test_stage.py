@@ -1,4 +1,5 @@
 import av
+import cv2
 import numpy as np
 import pytest
 from support import formats, numbered
@@ -159,6 +160,16 @@ def test_a_new_shape_is_fitted_between_bars_and_starts_a_new_shot(tmp_path, inge
     proxy = ingested(tmp_path / "both.ts")
     assert np.flatnonzero(proxy.table.breaks).tolist() == [10]
     assert proxy.picture_area(Span(10, 20)) == Crop(65, 0, 62, 112)
+
+
+@pytest.mark.parametrize("pixel_format", ["yuv420p", "yuv420p10le"])
+def test_a_proxy_of_4k_shows_the_same_picture_in_the_same_place(pixel_format, tmp_path, ingested):
+    images = (cv2.resize(image, (3840, 2160)) for image in numbered.pictures(4, (640, 360)))
+    path = numbered.write(tmp_path / "large.mp4", images, pix_fmt=pixel_format, matrix=1)
+    for image, small in zip(numbered.decode(path), ingested(path).rgb(range(4)), strict=True):
+        expected = cv2.resize(image, (740, 416), interpolation=cv2.INTER_AREA)
+        shift, _ = cv2.phaseCorrelate(*(each.mean(axis=2) for each in (small, expected)))
+        assert np.abs(shift).max() < 0.05 and np.abs(small.mean(axis=2) - expected.mean(axis=2)).mean() < 2
 
 
 def test_proxies_keep_the_shape_and_are_never_enlarged():

@@ -10,6 +10,8 @@ from motionscape.config.section import ModelName, Section
 class IngestSettings(Section):
     proxy_pixels: int = Field(640 * 480, ge=224 * 224, le=1920 * 1080)
     """The largest area of the copy that all analysis reads. Smaller videos are not enlarged."""
+    decoder: Literal["cpu", "cuda"] = "cpu"
+    """`cuda` decodes on an NVIDIA GPU, for sources that you trust: it hides damage that the processor reports."""
 
 
 class ClipModelSettings(Section):

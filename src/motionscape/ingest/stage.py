@@ -18,8 +18,9 @@ from motionscape.files import link, read_json, sha256, write_json
 from motionscape.hashing import code_hash, digest
 from motionscape.ingest.bars import black_bars
 from motionscape.ingest.decoding import DecodeLog
+from motionscape.ingest.gpu import UnfitForGpuError, open_on_gpu
 from motionscape.layout import VideoFiles
-from motionscape.progress import progress
+from motionscape.progress import console, progress
 from motionscape.proxy import PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
 from motionscape.store import PROXIES, Store
 from motionscape.video.picture import BT601, UNSPECIFIED, Picture
@@ -29,6 +30,7 @@ from motionscape.video.writer import BT709
 # One thread, so that the pixels don't depend on how many the job was given.
 PROXY_ENCODING = {"preset": "ultrafast", "qp": "17", "g": "30", "threads": "1"}
 MIN_SIDE = 16
+UNSEEN_BLOCKS_SHRINK = 16  # in area; shrunk this much, a source shows no edges of its codec's blocks
 
 
 def ingest(
@@ -38,14 +40,21 @@ def ingest(
     proxy_pixels: int,
     threads: int = 1,
     details: dict[str, str | None] | None = None,
+    decoder: str = "cpu",
 ) -> None:
     # Reading the whole file first also shows that whatever goes wrong later is the content's fault, not the disk's.
     content_hash = sha256(source)
-    key = digest(proxy_pixels, code_hash(__file__), av.__version__)
+    key = digest(proxy_pixels, decoder, code_hash(__file__), av.__version__)
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, decoder: str = decoder) -> None:
+        folder.mkdir(exist_ok=True)
+        info = VideoInfo(content_hash, proxy_key=digest(key, decoder), decoder=decoder)
         try:
-            _decode(source, VideoFiles(folder), VideoInfo(content_hash, proxy_key=key), proxy_pixels, threads)
+            with open_on_gpu(source, threads) if decoder == "cuda" else SourceVideo(source, threads) as video:
+                _decode(video, VideoFiles(folder), info, proxy_pixels)
+        except UnfitForGpuError as reason:
+            console.info(f"decoding on the processor: {reason}")
+            write(folder, "cpu")
         except InputError as fault:
             write_unreadable(VideoFiles(folder), str(fault), content_hash)
 
@@ -71,23 +80,24 @@ def proxy_size(size: tuple[int, int], pixels: int) -> tuple[int, int]:
     return width, height
 
 
-def _decode(path: Path, files: VideoFiles, info: VideoInfo, proxy_pixels: int, threads: int) -> None:
-    files.folder.mkdir()
-    with SourceVideo(path, threads) as source:
-        log = DecodeLog(source)
-        frames = iter(progress(log.frames(), source.stream.frames, "frames"))
-        if (first := next(frames, None)) is None:
-            raise InputError("no frame could be decoded")
-        picture = Picture.of(first, source.stream)
-        if min(picture.size) < MIN_SIDE:
-            raise InputError(f"the picture is under {MIN_SIDE} pixels a side")
-        size = proxy_size(picture.size, proxy_pixels)
-        bars = _write_proxy(files.proxy, picture.convert(itertools.chain([first], frames), size), size, picture)
-        edges_s, breaks = log.edges_s(), np.isin(np.arange(len(bars)), log.new_shapes)
-        if len(bars) > 1 and len(bars) / edges_s[-1] > MAX_FPS * 1.001:
-            raise InputError(f"the frame rate is over the limit of {MAX_FPS} fps")
-        FrameTable(edges_s, np.array(log.pts), log.damaged(), breaks, bars).save(files.frames)
-        details: dict[str, str | None] = {"source_codec": source.stream.codec_context.codec.canonical_name}
+def _decode(source: SourceVideo, files: VideoFiles, info: VideoInfo, proxy_pixels: int) -> None:
+    if source.stream.width * source.stream.height >= UNSEEN_BLOCKS_SHRINK * proxy_pixels:
+        # Only in frames that no other is predicted from, so that the difference can't add up.
+        source.stream.codec_context.options = {"skip_loop_filter": "noref"}
+    log = DecodeLog(source)
+    frames = iter(progress(log.frames(), source.stream.frames, "frames"))
+    if (first := next(frames, None)) is None:
+        raise InputError("no frame could be decoded")
+    picture = Picture.of(first, source.stream)
+    if min(picture.size) < MIN_SIDE:
+        raise InputError(f"the picture is under {MIN_SIDE} pixels a side")
+    size = proxy_size(picture.size, proxy_pixels)
+    bars = _write_proxy(files.proxy, picture.convert(itertools.chain([first], frames), size), size, picture)
+    edges_s, breaks = log.edges_s(), np.isin(np.arange(len(bars)), log.new_shapes)
+    if len(bars) > 1 and len(bars) / edges_s[-1] > MAX_FPS * 1.001:
+        raise InputError(f"the frame rate is over the limit of {MAX_FPS} fps")
+    FrameTable(edges_s, np.array(log.pts), log.damaged(), breaks, bars).save(files.frames)
+    details: dict[str, str | None] = {"source_codec": source.stream.codec_context.codec.canonical_name}
     write_json(
         files.info, VideoInfo, replace(info, size=picture.size, proxy_size=size, frame_count=len(bars), details=details)
     )

@@ -11,6 +11,7 @@ import av
 from av.filter import Graph
 from av.video.reformatter import ColorRange
 
+from motionscape.video.halving import halved, halvings
 from motionscape.video.tone import HLG, PQ, cube_file
 from motionscape.video.writer import BT709
 
@@ -59,11 +60,16 @@ class Picture:
             if size == self.size and self.leaves_unchanged(first):
                 yield from group
             else:
-                yield from _filtered(group, first, self._filters(first, size))
+                times = halvings(first, self._as_stored(size))
+                # After halving, a second average over areas would blur.
+                filters = self._filters(first, size, "bicubic" if times or size == self.size else "area")
+                yield from _filtered((halved(frame, times) for frame in group), halved(first, times), filters)
 
-    def _filters(self, frame: av.VideoFrame, size: tuple[int, int]) -> list[str]:
-        sideways = "transpose" in "".join(self.turns)
-        (width, height), whole = (size[::-1], self.size[::-1]) if sideways else (size, self.size)
+    def _as_stored(self, size: tuple[int, int]) -> tuple[int, int]:
+        return (size[1], size[0]) if "transpose" in "".join(self.turns) else size
+
+    def _filters(self, frame: av.VideoFrame, size: tuple[int, int], kernel: str) -> list[str]:
+        (width, height), whole = self._as_stored(size), self._as_stored(self.size)
         filters = ["bwdif=mode=send_frame"] if frame.interlaced_frame else []
         if (frame.width % 2 and self.pixel_aspect == 1) or frame.height % 2:
             filters.append(f"crop={_even(frame.width)}:{_even(frame.height)}:0:0")
@@ -72,7 +78,7 @@ class Picture:
         inner = (width, height)
         if abs(wider - 1) > 0.03:
             inner = (width, _even(round(height / wider))) if wider > 1 else (_even(round(width * wider)), height)
-        scale = f"scale={inner[0]}:{inner[1]}:flags={'bicubic' if size == self.size else 'area'}"
+        scale = f"scale={inner[0]}:{inner[1]}:flags={kernel}"
         matrix = "" if self.colour[0] == UNSPECIFIED else f":out_color_matrix={self.colour[0]}"
         if _is_wide_colour(frame):
             matrix_in = ":in_color_matrix=bt2020nc" if frame.colorspace == UNSPECIFIED else ""

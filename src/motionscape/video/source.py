@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.stream import Disposition
 
 from motionscape.errors import InputError
@@ -21,12 +22,13 @@ PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails
 class SourceVideo:
     """The main video stream of a file. Opening raises InputError if there is none."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, path: Path, threads: int = 1, hardware: HWAccel | None = None) -> None:
         if not path.stat().st_size:
             raise InputError("the file is empty")
         try:
             # A playlist under a video's name must not make FFmpeg reach for the network.
-            self.container = av.open(f"file:{path}", metadata_errors="replace", options={"protocol_whitelist": "file"})
+            options = {"protocol_whitelist": "file"}
+            self.container = av.open(f"file:{path}", metadata_errors="replace", options=options, hwaccel=hardware)
         except MemoryError:
             raise
         except av.FFmpegError as error:
