@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from motionscape.arrays import Array
+from motionscape.arrays import Array, ArrayRecord
 from motionscape.columns import Column
-from motionscape.files import atomic
 from motionscape.timeline import Span
 
 FPS = 5
@@ -37,8 +34,8 @@ COLUMNS = [
 
 
 @dataclass(frozen=True)
-class FlowPairs:
-    estimator: str
+class FlowPairs(ArrayRecord):
+    estimator: str | Array  # its name, which loads as an array
     pairs: Array  # rows of PAIR, in order; within a segment, each starts on the frame where the last one ended
 
     def columns(self, span: Span) -> dict[str, object]:
@@ -46,19 +43,10 @@ class FlowPairs:
         pairs = _within(self.pairs, span)
         return {
             "flow_mean": _mean(pairs, "flow"),
-            "flow_estimator": self.estimator,
+            "flow_estimator": str(self.estimator),
             "flow_support": _mean(pairs, "support"),
             "flow_pairs": [{name: pair[name].item() for name, _ in _LISTED} for pair in pairs],
         }
-
-    def save(self, path: Path) -> None:
-        with atomic(path) as partial:
-            np.savez(partial, estimator=self.estimator, pairs=self.pairs)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as file:
-            return cls(str(file["estimator"]), file["pairs"])
 
 
 def flow_mean(flow_pairs: Sequence[Mapping[str, float]] | None, frames_of_clip: Span) -> float | None:
