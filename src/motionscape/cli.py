@@ -4,6 +4,8 @@ import argparse
 import json
 import logging
 import os
+import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -16,7 +18,11 @@ from motionscape.run.workflow import workflow_folder
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     split = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
-    arguments = _parser().parse_args(argv[:split], argparse.Namespace(snakemake=argv[split + 1 :]))
+    parser = _parser()
+    arguments, unknown = parser.parse_known_args(argv[:split], argparse.Namespace(snakemake=argv[split + 1 :]))
+    if unknown:
+        hint = ". Snakemake's options, such as --config, go after `--`." if arguments.command is _run else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     logging.basicConfig(format="%(message)s")
     console.setLevel(logging.INFO)
     try:
@@ -87,6 +93,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def snakemake_command(videos: list[str], output: str | None, preset: str | None, extra: list[str]) -> list[str]:
     folder, extra = workflow_folder(), list(extra)
+    _refuse_dotted_keys(extra)
     for at, argument in enumerate(extra):
         is_ours = argument == "--profile=slurm" or (argument == "slurm" and extra[at - 1 : at] == ["--profile"])
         if is_ours and not Path("slurm").is_dir():
@@ -102,6 +109,19 @@ def snakemake_command(videos: list[str], output: str | None, preset: str | None,
     cores = [] if given & {"--profile", "--executor", "-e", "--jobs", "-j"} else ["--cores", "all"]
     quiet = [] if given & {"--dry-run", "--dryrun", "-n"} else ["--quiet", "rules", "reason", "host"]
     return [sys.executable, "-m", "snakemake", *quiet, *cores, "--snakefile", str(folder / "Snakefile"), *extra]
+
+
+def _refuse_dotted_keys(arguments: list[str]) -> None:
+    """The manual names settings so, but Snakemake would answer with a traceback."""
+    option = ""
+    for argument in arguments:
+        if argument.startswith("-"):
+            option, _, argument = argument.partition("=")
+        if option in ("--config", "-C") and (dotted := re.match(r"(\w+)((?:\.\w+)+)=(.*)", argument)):
+            group, keys, value = dotted.groups()
+            for key in reversed(keys[1:].split(".")):
+                value = f"{{{key}: {value}}}"
+            raise RunError(f"--config takes no dots in a key. Write {shlex.quote(f'{group}={value}')}.")
 
 
 def _with_option(arguments: list[str], names: tuple[str, ...], values: list[str]) -> list[str]:

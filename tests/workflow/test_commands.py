@@ -12,7 +12,7 @@ import pytest
 from support import numbered
 from support.workflow import Workflow, jobs
 
-from motionscape.cli import snakemake_command
+from motionscape.cli import main, snakemake_command
 from motionscape.run.workflow import workflow_folder
 
 OFF = [f"{stage}={{enabled: false}}" for stage in ("relevance", "caption", "pose", "flow")]
@@ -40,6 +40,17 @@ def test_our_settings_join_the_users_instead_of_replacing_them():
         "--",
         "shots",
     ]
+
+
+def test_a_dotted_key_is_answered_with_the_right_form(capsys):
+    assert main(["run", "--", "--config", "device=cpu", "pose.gate.limit=3"]) == 1
+    assert "'pose={gate: {limit: 3}}'" in capsys.readouterr().err
+
+
+def test_an_option_for_snakemake_is_told_its_place(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "a.mp4", "--dry-run"])
+    assert "go after `--`" in capsys.readouterr().err
 
 
 def test_make_passes_any_name_whole(tmp_path):
