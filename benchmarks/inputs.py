@@ -1,6 +1,7 @@
-"""Videos for the benchmarks, rendered from seeds that no test uses, and kept in a folder between runs."""
+"""Videos for the benchmarks, made from real footage or from seeds that no test uses, and kept between runs."""
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,6 +13,7 @@ import numpy as np
 
 from motionscape.arrays import Image
 from motionscape.files import atomic
+from motionscape.proxy import luma
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 
@@ -20,6 +22,15 @@ MOTIONS = [Motion(speed=18, weave_deg=6), Motion(speed=15, orbit_dps=5), Motion(
 # As a camera or an editor writes it: CABAC, B-frames, and key frames at a fixed step that the cuts don't fall on.
 H264 = ("libx264", {"preset": "superfast", "x264-params": "scenecut=0"})
 VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "7"})
+# In MOTIONSCAPE_TEST_DATA. Two are FPV, which costs the most to track.
+FOOTAGE = [
+    "fpv_alpine_gorge.mp4",
+    "coast_church.mp4",
+    "city_canal_avenue.mp4",
+    "fpv_rail_bridge.webm",
+    "tropical_lagoon_long.mp4",
+    "coast_cliffs_gopro_karma.mp4",
+]
 
 
 @dataclass(frozen=True)
@@ -32,9 +43,11 @@ class Compilation:
     shot_seconds: float
     shots: int
     repeats: int = 1
+    is_real: bool = False
 
 
 COMPILATIONS = {
+    "aerial": Compilation(".mp4", (3840, 2160), 30, H264, 32, 20.7, len(FOOTAGE), is_real=True),
     "4k": Compilation(".mp4", (3840, 2160), 30, H264, 45, 20.7, 3, repeats=2),
     "1080p60": Compilation(".mp4", (1920, 1080), 60, H264, 12, 10.3, 3),
     "vp9": Compilation(".webm", (2560, 1440), 30, VP9, 10, 10.3, 3),
@@ -48,8 +61,7 @@ def benchmark_input(name: str, folder: Path, short_videos: int = 100) -> Path:
     spec = COMPILATIONS[name]
     once, whole = (folder / f"{stem}{spec.suffix}" for stem in (f"{name}-once", name))
     if not once.exists():
-        flights = (_flight(900 + shot, spec.fps, spec.shot_seconds) for shot in range(spec.shots))
-        _encode(once, itertools.chain.from_iterable(flight.frames() for flight in flights), spec)
+        _encode(once, itertools.chain.from_iterable(_shot(shot, spec) for shot in range(spec.shots)), spec)
     if not whole.exists():
         repeat(once, whole, spec.repeats)
     return whole
@@ -81,6 +93,18 @@ def _short_videos(folder: Path, count: int) -> Path:
     return folder
 
 
+def _shot(number: int, spec: Compilation) -> Iterable[Image]:
+    if not spec.is_real:
+        return _flight(900 + number, spec.fps, spec.shot_seconds).frames()
+    count = round(spec.fps * spec.shot_seconds)
+    with av.open(str(Path(os.environ["MOTIONSCAPE_TEST_DATA"], "footage", "aerial", FOOTAGE[number]))) as container:
+        images = [frame.to_ndarray(format="rgb24") for frame in itertools.islice(container.decode(video=0), count)]
+    height, width = images[0].shape[:2]
+    spare = max(0, height - width * spec.size[1] // spec.size[0]) // 4 * 2
+    there_and_back = itertools.cycle([*images, *images[-2:0:-1]])  # most of the footage is shorter than a shot
+    return (np.asarray(image[spare : height - spare], np.uint8) for image in itertools.islice(there_and_back, count))
+
+
 def _flight(seed: int, fps: int, seconds: float) -> Flight:
     return Flight(seed=seed, size=RENDERED_SIZE, fps=fps, seconds=seconds, motion=MOTIONS[seed % len(MOTIONS)])
 
@@ -91,17 +115,17 @@ def _encode(path: Path, images: Iterable[Image], spec: Compilation) -> None:
         stream = container.add_stream(codec, Fraction(spec.fps), options=options | {"g": str(2 * spec.fps)})
         assert isinstance(stream, av.VideoStream)
         (stream.width, stream.height), stream.bit_rate, stream.thread_type = spec.size, spec.megabits * 10**6, "FRAME"
-        for frame in _enlarged(images, spec.size):
+        for frame in _enlarged(images, spec.size, with_grain=not spec.is_real):
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
-def _enlarged(images: Iterable[Image], size: tuple[int, int]) -> Iterator[av.VideoFrame]:
-    """With a sensor's grain, so that the codec has as much to do as in real footage."""
+def _enlarged(images: Iterable[Image], size: tuple[int, int], with_grain: bool) -> Iterator[av.VideoFrame]:
+    """A sensor's grain gives the codec as much to do in a rendered flight as in a camera's own file."""
     grain = np.random.default_rng(0).integers(0, 7, (size[1] + 256, size[0]), np.uint8)
     for number, image in enumerate(images):
         frame = av.VideoFrame.from_ndarray(image, "rgb24").reformat(format="yuv420p").reformat(*size)
-        luma = np.frombuffer(memoryview(frame.planes[0]), np.uint8).reshape(size[1], -1)[:, : size[0]]
-        cv2.add(luma, grain[number * 37 % 256 :][: size[1]], luma)
+        if with_grain:
+            cv2.add(luma(frame), grain[number * 37 % 256 :][: size[1]], luma(frame))
         frame.pts = number
         yield frame
