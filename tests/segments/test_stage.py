@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,6 +7,7 @@ from motionscape.config.curation import RelevanceSettings
 from motionscape.proxy import FrameTable, Proxy, VideoInfo
 from motionscape.scores import RelevanceScores, ShotScores
 from motionscape.segments.stage import find_segments
+from motionscape.segments.transitions import find_edits
 from motionscape.timeline import Span, Timeline
 
 
@@ -54,6 +56,15 @@ def test_a_short_unwanted_shot_is_not_smoothed_into_its_neighbours():
 
 def test_short_shots_and_damage_are_rejected():
     assert kept(300, cuts=[59, 119], damaged=range(200, 210)) == [(59, 119), (119, 200), (210, 300)]
+
+
+@pytest.mark.parametrize(("change", "is_dissolve"), [(0.7, True), (6, False)])
+def test_a_dip_in_detail_is_a_dissolve_only_between_steady_shots(change, is_dissolve):
+    mix, level = np.clip((np.arange(200) - 80) / 40, 0, 1), np.ones(200)
+    unseen = np.zeros((3, 200))
+    scores = ShotScores(*unseen, 100 * level, 50 * level, 12 * np.hypot(1 - mix, mix), change * level, 0.8 * level)
+    blended = find_edits(scores, 30, 0.5)[1]
+    assert blended[81:120].all() if is_dissolve else not blended.any()
 
 
 def test_a_sheets_times_bound_the_segments():

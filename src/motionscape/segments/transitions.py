@@ -18,6 +18,7 @@ LONGEST_FADE_S = 4.0
 DISSOLVE_LENGTHS_S = np.geomspace(0.2, 3, 20)
 ALIKE_DETAIL_RATIO = 1.5  # beyond it the dip is too shallow to tell from a change of scenery
 DIP_MISFIT = 0.12  # as a share of the dip
+STEADY_CHANGE_PER_S = 80  # grey levels; in faster flight, the passing scenery makes such dips by chance
 
 
 def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array, Array]:
@@ -39,7 +40,7 @@ def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array,
         if run.start_frame >= SHORTEST_SIDE_S * fps and count - run.end_frame >= SHORTEST_SIDE_S * fps:
             gradual[run.rows] |= lasting[run.rows]
     for shot in between(starts):
-        mixed = _fades(scores, shot, fps) | _detail_dips(scores.detail[shot.rows], fps)
+        mixed = _fades(scores, shot, fps) | _detail_dips(scores, shot, fps)
         for run in runs(tails[shot.rows]):
             if gradual[shot.rows][run.rows].any():
                 mixed[max(run.start_frame - len(run) // 12, 0) : run.end_frame + len(run) // 12] = True
@@ -82,12 +83,12 @@ def _fades(scores: ShotScores, shot: Span, fps: float) -> Array:
     return faded
 
 
-def _detail_dips(detail: Array, fps: float) -> Array:
+def _detail_dips(scores: ShotScores, shot: Span, fps: float) -> Array:
     """Dissolves between shots so alike that the network lets them pass.
 
     Unrelated textures add like noise, so between two steady shots the detail follows a known curve, 29% down halfway.
     """
-    found = np.zeros(len(detail), bool)
+    detail, found = scores.detail[shot.rows], np.zeros(len(shot), bool)
     for length in np.unique(np.round(DISSOLVE_LENGTHS_S * fps).astype(int)):
         offsets = np.round(np.linspace(-0.5, 1.5, 17) * length).astype(int)
         if length < 6 or len(starts := np.arange(-offsets[0], len(detail) - offsets[-1])) == 0:
@@ -97,7 +98,10 @@ def _detail_dips(detail: Array, fps: float) -> Array:
         expected = np.hypot((1 - mix) * before, mix * after)
         depth = ((1 - mix) * before + mix * after - expected).max(axis=1)
         is_alike = (np.maximum(before, after) < ALIKE_DETAIL_RATIO * np.minimum(before, after))[:, 0]
-        for start in starts[is_alike & (np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth)]:
+        beside = scores.change[shot.rows][starts[:, None] + offsets[(mix == 0) | (mix == 1)]]
+        is_steady = np.median(beside, axis=1) * fps < STEADY_CHANGE_PER_S
+        fits = np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth
+        for start in starts[is_alike & is_steady & fits]:
             found[start : start + length] = True
     return found
 
