@@ -49,7 +49,7 @@ rule relevance_video:
         video_log("relevance"),
     conda:
         "../envs/models.yaml"
-    threads: threads_for(4)
+    threads: threads_of_pair(4)
     resources:
         **needs(mem_mb=3000, minutes=0.5, model=True),
     params:

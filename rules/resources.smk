@@ -5,8 +5,10 @@ import math
 
 import psutil
 
+ON_ONE_MACHINE = workflow.is_main_process and workflow.nodes is None
+
 # Snakemake counts only cores unless told, and a laptop has more of those than it has memory for models.
-if workflow.is_main_process and workflow.nodes is None and "mem_mb" not in workflow.global_resources.keys():
+if ON_ONE_MACHINE and "mem_mb" not in workflow.global_resources.keys():
     workflow.register_resource("mem_mb", int(0.9 * psutil.virtual_memory().total / 1e6))
 
 
@@ -32,6 +34,13 @@ def threads_for(most, kiloframes_each=2.0):
     """One for a short video, where more would idle through the start-up, rising to `most`."""
     most = min(most, SETTINGS.cluster.max_threads)
     return lambda wildcards: min(most, 1 + int(video_size(wildcards)[0] / kiloframes_each))
+
+
+def threads_of_pair(most):
+    """For relevance and shots. On a few cores they run side by side, so that neither starts up with the rest idle."""
+    if ON_ONE_MACHINE and SETTINGS.relevance.enabled:
+        most = min(most, max(1, (workflow.resource_settings.cores or 1) // 2))
+    return threads_for(most)
 
 
 def threads_by_pixels(most):

@@ -12,7 +12,7 @@ rule shots_video:
         video_log("shots"),
     conda:
         "../envs/models.yaml"
-    threads: threads_for(4)
+    threads: threads_of_pair(4)
     resources:
         **needs(mem_mb=3000, minutes=0.5, model=True),
     params:

@@ -1,3 +1,6 @@
+SPAN_SETTINGS = "segments relevance.enabled caption.enabled pose.enabled pose.gate flow.enabled".split()
+
+
 rule spans:
     input:
         every_video(VIDEO.spans),
@@ -17,9 +20,10 @@ rule spans_video:
         video_log("spans"),
     conda:
         "../envs/base.yaml"
+    threads: threads_by_segment(4)
     resources:
         **needs(mem_mb=2000, minutes=0.3),
     params:
-        job("spans", "segments", "relevance.enabled", "caption.enabled", "pose.enabled", "pose.gate", "flow.enabled"),
+        job("spans", *SPAN_SETTINGS, in_processes=True),
     shell:
         RUN

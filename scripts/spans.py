@@ -3,4 +3,4 @@ from motionscape.spans.stage import join_stages
 
 
 def main(job: Job) -> None:
-    join_stages(job.files, job.config, job.store)
+    join_stages(job.files, job.config, job.store, job.processes)

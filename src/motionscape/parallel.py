@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def map_stored(fetch: Callable[[Segment], T], segments: Sequence[Segment], processes: int = 1) -> list[T]:
-    """`fetch` must keep its work in the store, which is all that the processes share.
+    """`fetch` must keep its costly work in the store, which is all that the processes share.
 
     This process then fetches every result in turn, so whatever failed in another fails again here, with its cause.
     """

@@ -45,12 +45,13 @@ def ingest(
     # Reading the whole file first also shows that whatever goes wrong later is the content's fault, not the disk's.
     content_hash = sha256(source)
     key = digest(proxy_pixels, decoder, code_hash(__file__), av.__version__)
+    decoding_threads = threads + (threads > 1)  # at any time, about one is waiting for a frame that another holds
 
     def write(folder: Path, decoder: str = decoder) -> None:
         folder.mkdir(exist_ok=True)
         info = VideoInfo(content_hash, proxy_key=digest(key, decoder), decoder=decoder)
         try:
-            with open_on_gpu(source, threads) if decoder == "cuda" else SourceVideo(source, threads) as video:
+            with (open_on_gpu if decoder == "cuda" else SourceVideo)(source, decoding_threads) as video:
                 _decode(video, VideoFiles(folder), info, proxy_pixels)
         except UnfitForGpuError as reason:
             console.info(f"decoding on the processor: {reason}")

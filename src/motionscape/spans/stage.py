@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from motionscape.flow_pairs import FlowPairs
 from motionscape.layout import VideoFiles, span_file
 from motionscape.ledger import Ledger, span_columns
 from motionscape.motion import motion_columns, motion_sentence
-from motionscape.progress import progress
+from motionscape.parallel import map_stored
 from motionscape.proxy import Crop, Proxy
 from motionscape.scores import RelevanceScores
 from motionscape.segment import Segment, Segmentation
@@ -27,13 +28,13 @@ from motionscape.store import Store
 from motionscape.timeline import Rejection, Span
 
 
-def join_stages(files: VideoFiles, config: Config, store: Store) -> Ledger:
+def join_stages(files: VideoFiles, config: Config, store: Store, processes: int = 1) -> Ledger:
     """Writes the video's `spans` folder: its ledger and codes, each clip's cameras, and each span's thumbnails."""
     join, segmentation = _Join(files, config, store), Segmentation.load(files.segments)
     with atomic(files.spans) as folder:
         folder.mkdir()
-        segments = progress(segmentation.segments, len(segmentation.segments), "segments")
-        clips = [row for segment in segments for row in join.clips_of(segment, folder)]
+        rows = map_stored(lambda segment: list(join.clips_of(segment, folder)), segmentation.segments, processes)
+        clips = list(chain.from_iterable(rows))
         rejections = sorted([*segmentation.rejections, *invalid_spans(join.windows), *join.rejections])
         rejected = [join.rejected_row(rejection, folder) for rejection in rejections]
         VideoCodes.of(join.codes).save(folder / CODES_FILE)

@@ -7,7 +7,7 @@ import av
 
 from motionscape.errors import RunError
 
-# Decoding through a shorter gap is cheaper than seeking over it.
+# For readers that don't look up key frames: decoding through a shorter gap is cheaper than seeking over it.
 SEEK_GAP_FRAMES = 30
 
 
@@ -26,7 +26,8 @@ def read_frames(path: Path, numbers: Iterable[int], pts: Sequence[int] | None = 
         decoded, at = container.decode(stream), -1
         frame: av.VideoFrame | None = None
         for number in map(int, numbers):
-            if not 0 <= number - at <= SEEK_GAP_FRAMES:
+            # Decoding on is cheaper than seeking, unless a key frame lies between.
+            if number < at or (number > at + 1 and stream.index_entries.search_timestamp(pts[number]) > at + 1):
                 container.seek(pts[number], stream=stream)
                 decoded = container.decode(stream)
             if number != at:
