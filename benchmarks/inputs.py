@@ -60,10 +60,10 @@ def benchmark_input(name: str, folder: Path, short_videos: int = 100) -> Path:
         return _short_videos(folder / f"short-{short_videos}", short_videos)
     spec = COMPILATIONS[name]
     once, whole = (folder / f"{stem}{spec.suffix}" for stem in (f"{name}-once", name))
-    if not once.exists():
-        _encode(once, itertools.chain.from_iterable(_shot(shot, spec) for shot in range(spec.shots)), spec)
     if not whole.exists():
+        _encode(once, itertools.chain.from_iterable(_shot(shot, spec) for shot in range(spec.shots)), spec)
         repeat(once, whole, spec.repeats)
+        once.unlink()
     return whole
 
 
