@@ -58,11 +58,11 @@ def test_short_shots_and_damage_are_rejected():
     assert kept(300, cuts=[59, 119], damaged=range(200, 210)) == [(59, 119), (119, 200), (210, 300)]
 
 
-@pytest.mark.parametrize(("change", "is_dissolve"), [(0.7, True), (6, False)])
-def test_a_dip_in_detail_is_a_dissolve_only_between_steady_shots(change, is_dissolve):
+@pytest.mark.parametrize(("change", "hint", "is_dissolve"), [(0.7, 0, True), (6, 0, False), (6, 0.1, True)])
+def test_a_dip_in_detail_in_fast_flight_needs_a_hint_from_the_network(change, hint, is_dissolve):
     mix, level = np.clip((np.arange(200) - 80) / 40, 0, 1), np.ones(200)
-    unseen = np.zeros((3, 200))
-    scores = ShotScores(*unseen, 100 * level, 50 * level, 12 * np.hypot(1 - mix, mix), change * level, 0.8 * level)
+    network = 0 * level, hint * (mix == 0.5), 0 * level
+    scores = ShotScores(*network, 100 * level, 50 * level, 12 * np.hypot(1 - mix, mix), change * level, 0.8 * level)
     blended = find_edits(scores, 30, 0.5)[1]
     assert blended[81:120].all() if is_dissolve else not blended.any()
 

@@ -18,7 +18,8 @@ LONGEST_FADE_S = 4.0
 DISSOLVE_LENGTHS_S = np.geomspace(0.2, 3, 20)
 ALIKE_DETAIL_RATIO = 1.5  # beyond it the dip is too shallow to tell from a change of scenery
 DIP_MISFIT = 0.12  # as a share of the dip
-STEADY_CHANGE_PER_S = 80  # grey levels; in faster flight, the passing scenery makes such dips by chance
+# In fast flight the passing scenery makes such dips by chance, so there the network must have seen a hint too.
+STEADY_CHANGE_PER_S, HINT = 80, 0.05
 
 
 def find_edits(scores: ShotScores, fps: float, threshold: float) -> tuple[Array, Array]:
@@ -89,6 +90,7 @@ def _detail_dips(scores: ShotScores, shot: Span, fps: float) -> Array:
     Unrelated textures add like noise, so between two steady shots the detail follows a known curve, 29% down halfway.
     """
     detail, found = scores.detail[shot.rows], np.zeros(len(shot), bool)
+    hinted = np.maximum(scores.transition[shot.rows], scores.slow_transition[shot.rows]) > HINT
     for length in np.unique(np.round(DISSOLVE_LENGTHS_S * fps).astype(int)):
         offsets = np.round(np.linspace(-0.5, 1.5, 17) * length).astype(int)
         if length < 6 or len(starts := np.arange(-offsets[0], len(detail) - offsets[-1])) == 0:
@@ -98,11 +100,11 @@ def _detail_dips(scores: ShotScores, shot: Span, fps: float) -> Array:
         expected = np.hypot((1 - mix) * before, mix * after)
         depth = ((1 - mix) * before + mix * after - expected).max(axis=1)
         is_alike = (np.maximum(before, after) < ALIKE_DETAIL_RATIO * np.minimum(before, after))[:, 0]
-        beside = scores.change[shot.rows][starts[:, None] + offsets[(mix == 0) | (mix == 1)]]
-        is_steady = np.median(beside, axis=1) * fps < STEADY_CHANGE_PER_S
         fits = np.sqrt(((seen - expected) ** 2).mean(axis=1)) < DIP_MISFIT * depth
-        for start in starts[is_alike & is_steady & fits]:
-            found[start : start + length] = True
+        for start in starts[is_alike & fits]:
+            beside = scores.change[shot.rows][start + offsets[(mix == 0) | (mix == 1)]]
+            if np.median(beside) * fps < STEADY_CHANGE_PER_S or hinted[start : start + length].any():
+                found[start : start + length] = True
     return found
 
 
