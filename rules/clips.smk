@@ -13,7 +13,7 @@ rule clips_video:
         video_log("clips"),
     conda:
         "../envs/base.yaml"
-    threads: threads_by_pixels(8)
+    threads: threads_for(8)
     resources:
         **needs(mem_mb_per_megapixel=400, minutes=6),
     params:

@@ -44,7 +44,7 @@ def threads_of_pair(most):
 
 
 def threads_by_pixels(most):
-    """For a job that decodes the source: one more for each few seconds that this takes."""
+    """One more for each few seconds that decoding the source takes."""
     most = min(most, SETTINGS.cluster.max_threads)
     return lambda wildcards: min(most, 1 + int(math.prod(video_size(wildcards)) / 2))
 
