@@ -15,7 +15,7 @@ from motionscape.odometry.tracks import SWEEP, WHITEN, XY, Tracks
 
 # Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
 INDEPENDENT_SAMPLES = 200
-HOPELESS = 150.0  # a track with this misfit has no say at all
+SUSPECT, HOPELESS = 0.5, 150.0  # the misfits at which a track has half its say, and none
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ class Bundle:
     @property
     def trust(self) -> Array:
         """A track that keeps missing is on something that moves, so all its samples count for less."""
-        return (self.misfit < HOPELESS) / (1 + self.misfit / 2)
+        return (self.misfit < HOPELESS) / (1 + self.misfit / SUSPECT)
 
     @property
     def robust_costs(self) -> Array:
         samples = np.maximum(self.tracks.count - 1.5, 0.5)
-        return 2 * self.noise**2 * samples * np.log1p(np.minimum(self.misfit, HOPELESS) / 2)
+        return SUSPECT * self.noise**2 * samples * np.log1p(np.minimum(self.misfit, HOPELESS) / SUSPECT)
 
     @property
     def cost(self) -> float:
@@ -115,13 +115,15 @@ class Freedom:
     points: bool = True
     time_s: Array | None = None  # of the last cameras, which are then expected to fly and zoom steadily
     scene_depth: Array | float = 1.0  # at those times
+    swing: Array | float = 0.0  # see `SteadyFlight`
+    throttle: float = 1.0  # see `SteadySpeed`
 
-    def priors(self, noise: float) -> list[Prior]:
+    def priors(self) -> list[Prior]:
         priors: list[Prior] = [CentredCrop()] if self.shifts else []
         if self.time_s is not None and self.moves:
-            priors.append(SteadyFlight(self.time_s, self.scene_depth))
+            priors.append(SteadyFlight(self.time_s, self.scene_depth, self.swing))
             if self.points:  # held points fix the scale themselves
-                priors.append(SteadySpeed(self.time_s, self.scene_depth, noise))
+                priors.append(SteadySpeed(self.time_s, self.scene_depth, self.throttle))
         if self.time_s is not None and self.zooms:
             priors.append(SteadyZoom(self.time_s))
         return priors
@@ -144,17 +146,17 @@ class Freedom:
 
     def cost(self, bundle: Bundle) -> float:
         _, stiffness, offset = self.optics_prior(bundle)
-        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors(bundle.noise))
+        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors())
         return bundle.cost + stiffness @ offset**2 + rough * bundle.noise**2
 
 
 def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
     cameras, block = len(bundle.cameras) - freedom.fixed, freedom.block
-    reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if freedom.points else 0, 3)
+    reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if freedom.points else 0, 4)
     system = BandedSystem.zeros(cameras * block, reach * block, reprojection.OPTICS)
     options = freedom.fixed, block, bool(freedom.optics), not freedom.points
     reprojection.reduce(*bundle.arguments(), bundle.noise, bundle.trust, *options, *vars(system).values())
-    for prior in freedom.priors(bundle.noise):
+    for prior in freedom.priors():
         terms = prior.terms(bundle.cameras)
         rows, values, span, _ = terms.slopes.shape
         camera = terms.first[:, None] + np.arange(span) - freedom.fixed
@@ -182,6 +184,21 @@ def adjust(bundle: Bundle, freedom: Freedom, steps: int, tolerance: float = 1e-3
         if settled:
             break
     return bundle
+
+
+def leap(bundle: Bundle, freedom: Freedom, steps: int, tolerance: float = 1e-3) -> Bundle:
+    """The best of some undamped steps, uphill or not. They cross a curved valley along which `adjust` would crawl."""
+    best = bundle = bundle.fitted()
+    least = cost = freedom.cost(bundle)
+    for _ in range(steps):
+        if not (trial := _try_step(bundle, freedom, linearise(bundle, freedom), 1e-9)):
+            break
+        bundle, before = trial.fitted(), cost
+        if (cost := freedom.cost(bundle)) < least:
+            best, least = bundle, cost
+        if abs(cost - before) < tolerance * cost:
+            break
+    return best
 
 
 def _try_step(bundle: Bundle, freedom: Freedom, system: BandedSystem, damping: float) -> Bundle | None:

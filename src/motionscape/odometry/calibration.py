@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from motionscape.arrays import Array
 from motionscape.odometry.bundle import Freedom
-from motionscape.odometry.fit import OFF_CENTRE, PLAIN_LENS, SHUTTER, SQUEEZED, WIDE_MODE, Fit
+from motionscape.odometry.fit import FOCAL_SLACK, OFF_CENTRE, PLAIN_LENS, SHUTTER, SQUEEZED, WIDE_MODE, Fit
 from motionscape.odometry.growth import WINDOW, grow, grow_back
 from motionscape.odometry.optics import ALPHA, QUARTIC, READOUT, STRETCH, Optics
-from motionscape.odometry.solution import JUDGED_SIZE, LEAST_MOVE_PX
-from motionscape.odometry.state import CENTRE, INVERSE, SHIFT
+from motionscape.odometry.splice import best_of, challenged
+from motionscape.odometry.state import SHIFT
 from motionscape.odometry.tracks import Tracks
+from motionscape.odometry.turning import only_turning
 
 # A richer model must lower the cost by this share, since tracking errors alone reward any freedom a little.
-WORTH_A_TERM, WORTH_A_STRETCH, WORTH_A_CROP, WORTH_MOVING = 0.015, 0.2, 0.4, 0.35
+WORTH_A_TERM, WORTH_A_STRETCH, WORTH_A_CROP = 0.015, 0.2, 0.4
 
 
 def calibrate(tracks: Tracks, time_s: Array, known: Optics | None) -> Fit:
@@ -40,7 +39,7 @@ def calibrate(tracks: Tracks, time_s: Array, known: Optics | None) -> Fit:
             fit = _with(fit, terms, worth)
     for term, small in ((STRETCH, 0.03), (READOUT, 0.2), (ALPHA, 0.2)):
         fit = _without(fit, term, small)
-    return _only_turning(fit) or fit
+    return only_turning(fit) or _polished(challenged(fit))
 
 
 def _grown(tracks: Tracks, time_s: Array, lenses: Sequence[Optics], freedom: Freedom) -> Fit:
@@ -48,7 +47,13 @@ def _grown(tracks: Tracks, time_s: Array, lenses: Sequence[Optics], freedom: Fre
     if tracks.frames <= WINDOW:
         return forwards
     backwards = Fit(grow_back(forwards.bundle, time_s, freedom), freedom).settled()
-    return backwards if backwards.gain_over(forwards) > 0 else forwards
+    return best_of(forwards, backwards)
+
+
+def _polished(fit: Fit) -> Fit:
+    # Once the tracks have fixed the lens, a pull towards the usual one only makes the scale drift in long turns.
+    expected = fit.bundle.optics if fit.focal_slack() < FOCAL_SLACK else fit.freedom.expected
+    return fit.leapt(6, expected=expected).settled()
 
 
 def _with(fit: Fit, terms: dict[int, float], worth: float) -> Fit:
@@ -68,14 +73,3 @@ def _without(fit: Fit, term: int, small: float) -> Fit:
     others = {other: spread for other, spread in fit.freedom.optics.items() if other != term}
     plainer = replace(fit, bundle=replace(fit.bundle, optics=optics.with_values([term], 0))).adjusted(3, optics=others)
     return plainer if fit.gain_over(plainer) < (WORTH_A_STRETCH if term == STRETCH else WORTH_A_TERM) else fit
-
-
-def _only_turning(fit: Fit) -> Fit | None:
-    """The camera turning in one place, if that explains the tracks about as well or the move is too small to see."""
-    if (turning := fit.in_place()) is None:
-        return None
-    bundle = fit.bundle
-    focal_px = bundle.optics.focal * JUDGED_SIZE / max(bundle.tracks.size)
-    inverse = np.percentile(np.repeat(bundle.points[:, INVERSE], bundle.tracks.count), 75)
-    slight = np.linalg.norm(np.ptp(bundle.cameras[:, CENTRE], axis=0)) * inverse * focal_px < 2 * LEAST_MOVE_PX
-    return turning if slight or fit.gain_over(turning) < WORTH_MOVING else None

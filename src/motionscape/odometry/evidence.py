@@ -5,6 +5,7 @@ import numpy as np
 from motionscape.arrays import Array
 from motionscape.cameras import Lens, Trajectory
 from motionscape.odometry.bundle import Bundle
+from motionscape.odometry.depth import scene_depth
 from motionscape.odometry.footage import Footage, through_optics
 from motionscape.odometry.optics import READOUT
 from motionscape.odometry.scale import measure_scale
@@ -19,14 +20,14 @@ from motionscape.odometry.state import (
     path_lengths,
     rotations,
 )
-from motionscape.odometry.tracks import WHITEN, quantile_by, strengths
+from motionscape.odometry.tracks import WHITEN, XY, Tracks, quantile_by, strengths
 from motionscape.odometry.views import compare_views
 
 LONGEST_S = 4.0  # a point must hold for this long; over longer, tracking drifts
 LONGEST_VIEW_S = 30.0  # bounds the search for the tracks that a frame sees
 FITS_PX = 2.0
 NOISE_PX = 0.3
-FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows no parallax
+STILL_PX, FEWEST_CENTRAL = 1.0, 8
 
 
 def examine(footage: Footage, estimate: Estimate) -> Piece:
@@ -45,15 +46,17 @@ def examine(footage: Footage, estimate: Estimate) -> Piece:
     # Short tracks fit any cameras, and they are the ones on water and leaves.
     say = strength * np.minimum(bundle.tracks.count[track], 0.25 * frames_in(LONGEST_S, time_s))
     linked = found & (frame > bundle.tracks.first[track]) & np.roll(found, 1)
-    jump = np.linalg.norm(error - np.roll(error, 1, axis=0), axis=1)
+    # A vague sample jumps by itself, as blur sets in.
+    vagueness = np.minimum(2 * np.minimum(strength, np.roll(strength, 1)), 1)
+    jump = np.linalg.norm(error - np.roll(error, 1, axis=0), axis=1) * vagueness
     track_error = np.sqrt(np.bincount(track, size**2, len(bundle.points)) / bundle.tracks.count)
 
     sound = (track_error < FITS_PX)[track] & found
-    depth = _scene_depth(quantile_by(frame[sound], inverse_depth[sound], frames), bundle)
+    depth = scene_depth(bundle, sound, inverse_depth)
     error_px = quantile_by(frame, size, frames, weights=say)
     scale_links, scale_change = measure_scale(bundle, depth, error_px / to_judged)
     evidence = Evidence(
-        support=np.bincount(frame[linked & (size < FITS_PX)], minlength=frames),
+        support=_support(bundle.tracks, linked & (size < FITS_PX)),
         error_px=error_px,
         jump_px=quantile_by(frame[linked], jump[linked], frames, weights=say[linked]),
         scale_links=scale_links,
@@ -72,6 +75,16 @@ def examine(footage: Footage, estimate: Estimate) -> Piece:
 
 def frames_in(seconds: float, time_s: Array) -> int:
     return max(round(seconds * (len(time_s) - 1) / max(time_s[-1] - time_s[0], 1e-6)), 4)
+
+
+def _support(tracks: Tracks, fits: Array) -> Array:
+    """How many samples fit in each frame. Over blank water or fog, points that stand still may all be on a logo."""
+    track, frame, row = tracks.flat()
+    xy = tracks.samples[row, XY]
+    moves = np.bincount(track, np.abs(xy - tracks.xy(tracks.first)[track]).max(axis=1) > STILL_PX, len(tracks)) > 0
+    central = (np.abs(xy / tracks.size - 0.5) < 0.3).all(axis=1)
+    middle_seen = np.bincount(frame[fits & central], minlength=tracks.frames) >= FEWEST_CENTRAL
+    return np.bincount(frame[fits & (moves[track] | middle_seen[frame])], minlength=tracks.frames)
 
 
 def _held_out(footage: Footage, estimate: Estimate, longest: int) -> Bundle:
@@ -96,20 +109,6 @@ def _triangulated(views: Bundle, longest: int) -> Bundle:
     bundle = Bundle.sighted(tracks, cameras, views.optics, NOISE_PX, 0.1 / flown)
     bundle.points[:, INVERSE] /= 10
     return bundle.fitted(12)
-
-
-def _scene_depth(inverse_depth: Array, bundle: Bundle) -> Array:
-    """Frames around which the camera barely moves can't measure depth, and take their neighbours'."""
-    path, frames = path_lengths(bundle.cameras), np.arange(len(inverse_depth))
-    if not path[-1]:
-        return np.ones(len(frames))
-    track, frame, _ = bundle.tracks.flat()
-    swept = (path[bundle.tracks.end - 1] - path[bundle.tracks.first]) * bundle.points[:, INVERSE] * bundle.optics.focal
-    swept = np.nan_to_num(quantile_by(frame, swept[track], len(frames)))
-    known = (inverse_depth > 0) & (swept >= min(2.0, swept.max() / 2))
-    if not known.any():
-        return np.full(len(frames), FARTHEST * path[-1])
-    return np.exp(-np.interp(frames, frames[known], np.log(inverse_depth[known])))
 
 
 def _placed_points(bundle: Bundle) -> tuple[Array, Array]:

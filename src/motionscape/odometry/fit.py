@@ -5,8 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from motionscape.odometry.bundle import Bundle, Freedom, adjust, linearise
+from motionscape.arrays import Array
+from motionscape.odometry.bundle import Bundle, Freedom, adjust, leap, linearise
 from motionscape.odometry.optics import ALPHA, CX, CY, LOG_ASPECT, LOG_FOCAL, QUARTIC, READOUT, STRETCH
+from motionscape.odometry.priors import measure_swing, measure_throttle
 from motionscape.odometry.state import CENTRE, USUAL
 
 # The spread of the prior on each unknown.
@@ -15,6 +17,7 @@ PLAIN_LENS = {LOG_FOCAL: 0.28, ALPHA: 0.25}
 OFF_CENTRE = {CX: 10.0, CY: 10.0, QUARTIC: 0.05}
 SQUEEZED = {LOG_ASPECT: 0.05}
 WIDE_MODE = {STRETCH: 0.15, LOG_ASPECT: 0.15, QUARTIC: 0.3}
+FOCAL_SLACK = 0.3  # under this, the error of the focal length has been a few percent at most
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,21 @@ class Fit:
         freedom = replace(self.freedom, **changes)
         return replace(self, bundle=adjust(self.bundle, freedom, steps), freedom=freedom)
 
+    def leapt(self, steps: int, **changes: Any) -> Self:
+        freedom = replace(self.freedom, **changes)
+        return replace(self, bundle=leap(self.bundle, freedom, steps), freedom=freedom)
+
     def settled(self) -> Self:
-        """Adjusted at the noise that the tracks turn out to have."""
-        fit = self
+        """Adjusted at the noise that the tracks turn out to have, and expecting flight as lively as it turns out."""
+        fit, time_s = self, self.freedom.time_s
+        assert time_s is not None
         for _ in range(2):
             bundle = fit.bundle.fitted()
             depth = bundle.scene_depth()
             bundle.points[:, USUAL] = 1 / depth[bundle.anchors]
-            fit = replace(fit, bundle=replace(bundle, noise=bundle.measured_noise())).adjusted(8, scene_depth=depth)
+            swing, throttle = measure_swing(bundle.cameras, time_s), measure_throttle(bundle.cameras, time_s, depth)
+            fit = replace(fit, bundle=replace(bundle, noise=bundle.measured_noise()))
+            fit = fit.adjusted(8, scene_depth=depth, swing=swing, throttle=throttle)
         return fit
 
     def in_place(self, zooms: bool = False) -> Self | None:
@@ -50,8 +60,19 @@ class Fit:
     def gain_over(self, other: "Fit") -> float:
         """The share of the other's cost that this one saves, at the same noise."""
         noise = min(self.bundle.noise, other.bundle.noise)
-        mine, theirs = (fit.freedom.cost(replace(fit.bundle, noise=noise).fitted(0)) for fit in (self, other))
+        throttle = max(self.freedom.throttle, other.freedom.throttle)
+        mine, theirs = (
+            replace(fit.freedom, throttle=throttle).cost(replace(fit.bundle, noise=noise).fitted(0))
+            for fit in (self, other)
+        )
         return 1 - mine / theirs
+
+    def keyframe_costs(self, noise: float) -> Array:
+        """The tracks' cost at this noise, each spread over its keyframes."""
+        tracks = self.bundle.tracks
+        share = replace(self.bundle, noise=noise).fitted(0).robust_costs / np.maximum(tracks.count, 1)
+        starts, ends = (np.bincount(frame, share, tracks.frames + 1) for frame in (tracks.first, tracks.end))
+        return np.cumsum(starts - ends)[:-1]
 
     def expected_gain(self, **changes: Any) -> float:
         """The share of the cost that one step with more freedom should save. It is cheap to find out."""

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from motionscape.arrays import Array, Image
 from motionscape.cameras import Lens
-from motionscape.odometry.blur import discount_blur
+from motionscape.odometry.doubts import discount_blur, discount_lost
 from motionscape.odometry.optics import CX, CY, Optics
 from motionscape.odometry.tracker import Tracking, track
 from motionscape.odometry.tracks import XY, Tracks
@@ -32,10 +32,11 @@ class Footage:
 
     @classmethod
     def from_tracking(cls, tracking: Tracking, time_s: Array) -> Self:
-        tracks = tracking.tracks
-        held = np.arange(len(tracks)) % HOLD_OUT_EVERY == 1
-        discount_blur(tracks.take(~held), tracking.step_px)
-        return cls(time_s, tracks.take(~held), tracks.take(held), tracking.step_px, tracking.overlay_mask)
+        held = np.arange(len(tracking.tracks)) % HOLD_OUT_EVERY == 1
+        tracks, held_out = tracking.tracks.take(~held), tracking.tracks.take(held)
+        discount_blur(tracks, tracking.step_px)
+        discount_lost(tracking.tracks)
+        return cls(time_s, tracks, held_out, tracking.step_px, tracking.overlay_mask)
 
     @cached_property
     def repeated(self) -> Array:

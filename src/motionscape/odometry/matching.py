@@ -42,6 +42,23 @@ def flow_field(xy: Array, flow: Array, at: Array, reach: float, weights: Array |
     return affine[..., 2], np.clip(affine[..., :2], -0.45, 0.45)
 
 
+def flow_curvature(xy: Array, flow: Array, weights: Array, at: Array) -> Array:
+    """The second derivatives (N,2,2,2; the flow's axis last) of one cubic fitted to the whole picture's flow."""
+    middle, unit = xy.mean(axis=0), xy.std() + 1
+    x, y = ((xy - middle) / unit).T
+    terms = np.stack([np.ones(len(x)), x, y, x * x, x * y, y * y, x**3, x * x * y, x * y * y, y**3], axis=1)
+    trust = weights
+    for _ in range(3):
+        weighed = terms.T * trust
+        fit = np.linalg.solve(weighed @ terms + np.diag([0] * 3 + [1e-4] * 7) * trust.sum(), weighed @ flow)
+        stray = np.square(terms @ fit - flow).sum(axis=1)
+        trust = weights / (1 + stray / (4 * np.median(stray) + 0.1))
+    x, y = ((at - middle) / unit).T[..., None]
+    xx, yy = 2 * fit[3] + 6 * fit[6] * x + 2 * fit[7] * y, 2 * fit[5] + 2 * fit[8] * x + 6 * fit[9] * y
+    cross = fit[4] + 2 * fit[7] * x + 2 * fit[8] * y
+    return np.stack([xx, cross, cross, yy], axis=1).reshape(-1, 2, 2, 2) / unit**2
+
+
 def inverse(matrices: Array) -> Array:
     """Of (N,2,2), several times faster than `np.linalg.inv`."""
     a, b, c, d = matrices.reshape(-1, 4).T
@@ -51,8 +68,11 @@ def inverse(matrices: Array) -> Array:
 class Matcher:
     """Matches between two frames. Found points guide the search for their neighbours."""
 
-    def __init__(self, before: Pyramid, after: Pyramid, xy: Array, guides: Array, sharpness: Array) -> None:
+    def __init__(
+        self, before: Pyramid, after: Pyramid, xy: Array, levels: Array, guides: Array, sharpness: Array
+    ) -> None:
         self.before, self.after, self.xy, self.sharpness = before, after, xy, sharpness
+        self.levels = levels  # the finest at which each point has detail
         self.guides = guides  # the points whose motion says something about the scene's
         self.reach = REACH * max(before.grey.shape)
 
@@ -148,15 +168,16 @@ class Matcher:
         return flow_field(old[agree], (new - old)[agree], self.xy, 4 * self.reach)
 
     def _follow(self, which: Array, flow: Array, gradient: Array, top_level: int) -> tuple[Array, Array]:
-        xy, back = self.xy[which], inverse(np.eye(2) + gradient[which])
-        moved, likeness = xy + flow[which], np.empty(len(which))
-        coarse, coarse_likeness = moved, np.zeros(len(which))
-        for level in range(top_level, -1, -1):
-            moved = moved / 2**level
-            patches.follow(self.before.padded[level], self.after.padded[level], xy / 2**level, back, moved, likeness)
-            moved *= 2**level
-            if level == 1:
-                coarse, coarse_likeness = moved, likeness.copy()
+        xy, back, finest = self.xy[which], inverse(np.eye(2) + gradient[which]), self.levels[which]
+        moved, likeness = xy + flow[which], np.zeros(len(which))
+        coarse, coarse_likeness = moved.copy(), likeness.copy()
+        for level in range(max(top_level, finest.max(initial=0)), -1, -1):
+            here = np.flatnonzero((finest == level) | (finest < level) & (level <= top_level))
+            coarse[here], coarse_likeness[here] = moved[here], likeness[here]
+            found, alike = moved[here] / 2**level, likeness[here]
+            images = self.before.padded[level], self.after.padded[level]
+            patches.follow(*images, xy[here] / 2**level, back[here], found, alike)
+            moved[here], likeness[here] = found * 2**level, alike
         # Blur and compression wipe out fine detail first. Then the match at half the size counts, as a bare pass.
         rough = (likeness < GOOD_LIKENESS) & (coarse_likeness > GOOD_LIKENESS + 0.02)
         moved[rough] = coarse[rough]

@@ -67,6 +67,35 @@ def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array)
 
 
 @compiled
+def _ignore(slope: Array, pattern: Array) -> None:
+    """Removes from a derivative its likeness to a pattern of unit length."""
+    along = f32(0)
+    for i in range(len(pattern)):
+        along += slope[i] * pattern[i]
+    for i in range(len(pattern)):
+        slope[i] -= along * pattern[i]
+
+
+@compiled
+def _blurrings(framed: Array, side: int, patch: Array, out: Array) -> None:
+    """Three orthonormal patterns that span how a little more blur, in any direction, would change the patch."""
+    down, one = index(side + 2), index(1)
+    for row in range(side):
+        for column in range(side):
+            i, j = index(row * side + column), index((row + 1) * (side + 2) + column + 1)
+            out[0, i] = framed[j + one] + framed[j - one] - f32(2) * framed[j]
+            out[1, i] = framed[j + down] + framed[j - down] - f32(2) * framed[j]
+            out[2, i] = (
+                framed[j + down + one] + framed[j - down - one] - framed[j + down - one] - framed[j - down + one]
+            )
+    for n in range(3):
+        _ignore_lighting(out[n], patch)
+        for k in range(n):
+            _ignore(out[n], out[k])
+        _normalise(out[n])
+
+
+@compiled
 def _ignore_lighting(slope: Array, patch: Array) -> None:
     """Removes from a derivative what a change of brightness or contrast would also do."""
     mean, along = f32(0), f32(0)
@@ -125,9 +154,25 @@ def follow(before: Array, after: Array, xy: Array, back: Array, moved: Array, li
 
 
 @compiled
+def measure_detail(image: Array, xy: Array, detail: Array) -> None:
+    """The variance of the slope in a template's square, in the direction in which it is least."""
+    for t in range(len(xy)):
+        left = min(max(int(xy[t, 0] + 0.5) + PAD - SIDE // 2, 1), image.shape[1] - SIDE - 1)
+        top = min(max(int(xy[t, 1] + 0.5) + PAD - SIDE // 2, 1), image.shape[0] - SIDE - 1)
+        x = y = xx = cross = yy = f32(0)
+        for i in range(top, top + SIDE):
+            for j in range(left, left + SIDE):
+                dx = image[index(i), index(j + 1)] - image[index(i), index(j - 1)]
+                dy = image[index(i + 1), index(j)] - image[index(i - 1), index(j)]
+                x, y, xx, cross, yy = x + dx, y + dy, xx + dx * dx, cross + dx * dy, yy + dy * dy
+        a, b, c = xx - x * x / AREA, cross - x * y / AREA, yy - y * y / AREA
+        detail[t] = ((a + c) / 2 - np.hypot((a - c) / 2, b)) / (4 * AREA)
+
+
+@compiled
 def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessians: Array, contrasts: Array) -> None:
     """Stores each patch with its derivatives by position (2) and shape (4), and their products."""
-    framed, upright = np.empty((SIDE + 2) ** 2, f32), np.eye(2)
+    framed, blurrings, upright = np.empty((SIDE + 2) ** 2, f32), np.empty((3, AREA), f32), np.eye(2)
     for t in range(len(xy)):
         rows = templates[slots[t]]
         _sample(image, xy[t, 0], xy[t, 1], upright, SIDE + 2, framed)
@@ -140,8 +185,11 @@ def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessi
                 rows[1, i] * u,
                 rows[1, i] * v,
             )
+        _blurrings(framed, SIDE, rows[6], blurrings)
         for j in range(6):
             _ignore_lighting(rows[j], rows[6])
+            for k in range(3):
+                _ignore(rows[j], blurrings[k])
             for k in range(j + 1):
                 total = f32(0)
                 for i in range(AREA):

@@ -35,13 +35,13 @@ def seed(tracks: Tracks, lenses: Sequence[Optics], freedom: Freedom) -> Bundle:
     tracks = tracks.take(tracks.count >= min(3, np.median(tracks.count)))
     tracks = tracks.take(slice(None, None, max(1, len(tracks) // SEED_TRACKS)))
     lens_held, lens_free = replace(freedom, time_s=None, optics={}), replace(freedom, time_s=None)
-    turning = [_turning(tracks, optics) for optics in lenses]
+    turning = [turned_through(tracks, optics) for optics in lenses]
     if len(lenses) > 1:
         probes = [adjust(_flying(start, HEADINGS[0], lens_held), lens_free, 4, 0.02) for start in turning]
         best = min(probes, key=lens_free.cost).optics
         # Only a turn tells lenses apart, and it does so clearly.
         clear = min(map(lens_free.cost, probes)) < 0.8 * lens_held.cost(_flying(turning[0], HEADINGS[0], lens_held))
-        turning = [turning[0], _turning(tracks, best)] if clear else turning[:1]
+        turning = [turning[0], turned_through(tracks, best)] if clear else turning[:1]
     starts = [_distinct([_flying(start, heading, lens_held) for heading in HEADINGS]) for start in turning]
     finalists = [_polished(start, freedom, NOISE_PX) for some in starts for start in some]
     # Priors weigh in with the noise. At the generous one they could outvote slight but clear parallax.
@@ -67,7 +67,7 @@ def oddness(bundle: Bundle) -> float:
     return 1 - 0.04 * float(np.mean((rank - rank.mean()) * (row - row.mean())) / (rank.std() * row.std() + 1e-12))
 
 
-def _turning(tracks: Tracks, optics: Optics) -> Bundle:
+def turned_through(tracks: Tracks, optics: Optics) -> Bundle:
     """Cameras that only turn, with the error that this leaves as their noise."""
     cameras = cameras_at_origin(tracks.frames)
     for frame in range(1, tracks.frames):

@@ -9,9 +9,10 @@ from motionscape.arrays import Array
 from motionscape.cameras import Lens
 from motionscape.odometry.bundle import adjust
 from motionscape.odometry.calibration import calibrate
-from motionscape.odometry.fit import Fit
+from motionscape.odometry.fit import FOCAL_SLACK, Fit
 from motionscape.odometry.footage import Footage, through_optics
 from motionscape.odometry.optics import READOUT, STRETCH, Optics
+from motionscape.odometry.priors import measure_swing
 from motionscape.odometry.solution import Estimate
 from motionscape.odometry.state import (
     CENTRE,
@@ -31,7 +32,6 @@ KEYFRAME_SHIFT = 0.08  # of the picture's long side
 KEYFRAME_S = 0.5
 FEWEST_KEYFRAMES = 18
 KEYFRAME_TURNOVER = 0.3  # share of the tracks
-FOCAL_SLACK = 0.3  # under this, the error of the focal length has been a few percent at most
 ZOOMS = "the lens zooms"
 
 
@@ -111,4 +111,4 @@ def every_frame(fit: Fit, tracks: Tracks, keyframes: Array, time_s: Array) -> Ar
     frames = frames.take(keys.misfit < 12)
     depth = np.interp(time_s, time_s[keyframes], keys.scene_depth())
     freedom = replace(fit.freedom, fixed=fixed, optics={}, points=False, time_s=time_s, scene_depth=depth)
-    return adjust(frames, freedom, 6, 0.003).cameras[fixed:]
+    return adjust(frames, replace(freedom, swing=measure_swing(cameras, time_s)), 6, 0.003).cameras[fixed:]

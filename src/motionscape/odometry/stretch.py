@@ -12,6 +12,7 @@ from motionscape.odometry.optics import READOUT, STRETCH
 from motionscape.odometry.state import rotations
 
 MOST_TURN_ERROR_DPS = 2.0
+ROUGH_PX = 0.2  # with noisier tracks than this, the path is less certain than the stretch would make it
 
 
 def unstretched(fit: Fit, time_s: Array) -> Fit:
@@ -23,13 +24,20 @@ def unstretched(fit: Fit, time_s: Array) -> Fit:
     lens_only = replace(fit.freedom, fixed=len(time_s) - 1, optics={t: s for t, s in terms.items() if t != READOUT})
     bundle = adjust(replace(fit.bundle, optics=fit.bundle.optics.with_values([STRETCH], 0), noise=1.0), lens_only, 10)
     true_poses = Fit(replace(bundle, cameras=fit.bundle.cameras).fitted(), replace(fit.freedom, optics=terms))
-    bent = true_poses.adjusted(6)
-    bent = replace(bent, bundle=replace(bent.bundle, noise=fit.bundle.noise)).adjusted(12)
+    for moves in (True, False) if fit.bundle.noise > ROUGH_PX else (False,):
+        bent = true_poses.adjusted(6, moves=moves)
+        bent = replace(bent, bundle=replace(bent.bundle, noise=fit.bundle.noise)).adjusted(12)
+        if _turn_error_dps(bent, fit, time_s) < MOST_TURN_ERROR_DPS:
+            return bent
+    return true_poses
+
+
+def _turn_error_dps(fit: Fit, truth: Fit, time_s: Array) -> float:
+    """The median, between keyframes a second apart."""
     later = np.minimum(np.searchsorted(time_s, time_s[:-1] + 1), len(time_s) - 1)
-    true_turns, bent_turns = (
+    turns, true_turns = (
         Rotation.from_matrix(rotations(each.bundle.cameras[:-1]).swapaxes(1, 2) @ rotations(each.bundle.cameras[later]))
-        for each in (fit, bent)
+        for each in (fit, truth)
     )
-    error_dps = np.degrees((true_turns.inv() * bent_turns).magnitude()) / np.maximum(time_s[later] - time_s[:-1], 0.5)
-    typical = np.quantile(error_dps, 0.5, weights=np.diff(time_s) + 1e-9, method="inverted_cdf")
-    return bent if typical < MOST_TURN_ERROR_DPS else true_poses
+    error_dps = np.degrees((true_turns.inv() * turns).magnitude()) / np.maximum(time_s[later] - time_s[:-1], 0.5)
+    return float(np.quantile(error_dps, 0.5, weights=np.diff(time_s) + 1e-9, method="inverted_cdf"))

@@ -8,9 +8,18 @@ import numpy as np
 
 from motionscape.arrays import Array, Image
 from motionscape.odometry.corners import new_corners
-from motionscape.odometry.matching import FEWEST_GUIDES, GOOD_LIKENESS, REACH, Matcher, Pyramid, flow_field
+from motionscape.odometry.matching import (
+    FEWEST_GUIDES,
+    GOOD_LIKENESS,
+    REACH,
+    Matcher,
+    Pyramid,
+    flow_curvature,
+    flow_field,
+)
 from motionscape.odometry.overlay import OverlayFinder
-from motionscape.odometry.templates import BEST_ERROR_PX, Templates
+from motionscape.odometry.smear import Smear
+from motionscape.odometry.templates import BEST_ERROR_PX, COARSEST, Templates, fitting_levels
 from motionscape.odometry.tracks import Tracks, gather_tracks
 
 POINTS = 560
@@ -33,6 +42,7 @@ STATE = np.dtype(
         ("unheld", int),  # frames in a row in which it has not
         ("unseen", int),  # frames in a row in which the point was not found at all
         ("drift", float),  # variance gathered while no template held it
+        ("lean", float, 2),  # how far the middle of its patch has strayed from the point
         ("travel", float, 2),  # since the last look for overlays
     ]
 )
@@ -62,6 +72,7 @@ class Tracker:
         self.live = np.zeros(0, STATE)
         self.sightings: list[tuple[Array, Array]] = []  # per frame: ids and samples
         self.step_px, self.changes = [0.0], [0.0, 0.0]
+        self.smear = Smear()
         self.next_id = self.stock = self.stocked_at = 0
         self._record()
 
@@ -75,7 +86,7 @@ class Tracker:
         if len(self.live):
             self._move(before, paused)
         seen = self.live[self.live["unseen"] == 0]
-        if self.overlay.update(self.pyramid.levels[1], seen["xy"], seen["travel"]):
+        if self.overlay.update(self.pyramid.levels[1], seen["xy"], seen["travel"], seen["sharpness"]):
             self.live["travel"] = 0
         self.live = self.live[~self.overlay.touches(self.live["xy"])]
         self._record()
@@ -103,23 +114,31 @@ class Tracker:
 
     def _move(self, before: Pyramid, paused: bool) -> None:
         live, xy = self.live, self.live["xy"].copy()
-        matcher = Matcher(before, self.pyramid, xy, live["unseen"] == 0, live["sharpness"])
+        levels = self.templates.levels[live["slot"]]
+        matcher = Matcher(before, self.pyramid, xy, levels, live["unseen"] == 0, live["sharpness"])
         flow, likeness = self._match(matcher, paused)
         followed, speed = matcher.guides & (likeness > GOOD_LIKENESS - 0.1), np.linalg.norm(flow, axis=1)
         around, gradient = flow, np.zeros_like(live["gradient"])
         if followed.sum() >= FEWEST_GUIDES:
             self.step_px[-1] = float(np.median(speed[followed]))
             around, gradient = matcher.field(followed, flow)
+        self.smear.update(self.step_px[-1], self.pyramid)
         agrees = np.linalg.norm(flow - around, axis=1) < 1 + 0.1 * np.linalg.norm(around, axis=1)
 
-        guess, expected = xy + np.where(followed[:, None], flow, around), (np.eye(2) + gradient) @ live["shape"]
-        held_xy, shape, held_likeness = self.templates.find(self.pyramid.padded[0], live["slot"], guess, expected)
+        guess, expected = xy + np.where(followed[:, None], flow, around), np.eye(2) + gradient
+        self._widen(before, guess)
+        expected, levels = expected @ live["shape"], self.templates.levels[live["slot"]]
+        held_xy, shape, held_likeness = self.templates.find(self.pyramid, live["slot"], guess, expected)
         held = held_likeness > np.where(followed, np.where(agrees, 0.75, 0.9), 0.85)
-        held &= np.linalg.norm(held_xy - guess, axis=1) < np.where(followed, 1 + 0.03 * speed, 3)
+        held &= np.linalg.norm(held_xy - guess, axis=1) < np.where(followed, 1 + 0.03 * speed, 3) * 1.5**levels
         held &= np.abs(shape - expected).max(axis=(1, 2)) < 0.25
         seen = held | followed & agrees & (likeness > GOOD_LIKENESS)
 
         live["xy"] = np.where(held[:, None], held_xy, np.where(seen[:, None], guess, xy + around))
+        if (levels == COARSEST).any() and followed.sum() >= 5 * FEWEST_GUIDES:
+            # A patch moves with the mean of the flow over it, which a wide one can't take for the flow at its middle.
+            bend = flow_curvature(xy[followed], flow[followed], live["sharpness"][followed] + 0.02, xy)
+            live["lean"] += np.einsum("nij,nijk->nk", self.templates.footprints(live["slot"], live["shape"]), bend) / 2
         live["shape"] = np.where(held[:, None, None], shape, expected)
         live["age"] += held
         live["unheld"], live["unseen"] = (live["unheld"] + 1) * ~held, (live["unseen"] + 1) * ~seen
@@ -135,7 +154,9 @@ class Tracker:
         whiten, strong, live["sharpness"] = self.templates.weigh(live["slot"], live["shape"], likeness, speed)
         live["whiten"] = whiten * seen[:, None]
         strain = np.abs(live["shape"].swapaxes(1, 2) @ live["shape"] - np.eye(2)).max(axis=(1, 2))
-        renew = seen & ((live["unheld"] >= 2) & (speed >= 2) | (strain > 0.7))
+        room_px = self._room_px(live["xy"])
+        too_wide = self.templates.too_wide(live["slot"], self.smear.px(speed), room_px)
+        renew = seen & ((live["unheld"] >= 2) & (speed >= 2) | (strain > 0.7) | too_wide)
         loose = renew | seen & (live["unheld"] > 0)
         live["drift"] += loose * (BEST_ERROR_PX / np.maximum(live["sharpness"], strong / 3)) ** 2
 
@@ -149,8 +170,25 @@ class Tracker:
         kept &= np.bincount(oldest_in_cell, minlength=len(live)) > 0
         renew &= kept
         live["shape"][renew], live["unheld"][renew] = np.eye(2), 0
-        self.templates.cut(self.pyramid.padded[0], live["slot"][renew], live["xy"][renew])
+        levels = fitting_levels(self.pyramid, live["xy"][renew], self.smear.px(speed[renew]), room_px[renew])
+        self.templates.cut(self.pyramid, live["slot"][renew], live["xy"][renew], levels)
         self.live = live[kept]
+
+    def _widen(self, before: Pyramid, guess: Array) -> None:
+        """Where blur has set in, cuts wider templates from the frame before, so that no fine one slides along it."""
+        live = self.live
+        smear = self.smear.px(np.linalg.norm(guess - live["xy"], axis=1)) * (live["unseen"] == 0)
+        if not len(fast := np.flatnonzero(self.templates.maybe_too_fine(live["slot"], smear))):
+            return
+        slots, xy = live["slot"][fast], live["xy"][fast]
+        room_px = np.minimum(self._room_px(xy), self._room_px(guess[fast]))
+        levels = fitting_levels(self.pyramid, guess[fast], smear[fast], room_px)
+        if (wider := levels > self.templates.levels[slots]).any():
+            self.templates.cut(before, slots[wider], xy[wider], levels[wider])
+            live["shape"][fast[wider]] = np.eye(2)
+
+    def _room_px(self, xy: Array) -> Array:
+        return np.minimum(np.minimum(xy, np.subtract(self.size, 1) - xy).min(axis=1), self.overlay.distance_px(xy))
 
     def _restock(self) -> None:
         level = int(self.size[0] * self.size[1] > 150_000)
@@ -165,8 +203,10 @@ class Tracker:
             reach = REACH * max(self.size)
             born["flow"], born["gradient"] = flow_field(guides["xy"], guides["flow"], xy, reach, guides["sharpness"])
             born["travel"] = born["flow"] * self.overlay.waited
-        self.templates.cut(self.pyramid.padded[0], born["slot"], xy)
         likeness, speed = np.full(len(born), 0.97), np.linalg.norm(born["flow"], axis=1)
+        self.templates.cut(
+            self.pyramid, born["slot"], xy, fitting_levels(self.pyramid, xy, self.smear.px(speed), self._room_px(xy))
+        )
         born["whiten"], strong, born["sharpness"] = self.templates.weigh(born["slot"], born["shape"], likeness, speed)
         self.live = np.concatenate([self.live, born[strong > 1.5 * LEAST_WEIGHT / (1 + self.step_px[-1] / FAST_PX)]])
         self.next_id += len(xy)
@@ -175,5 +215,5 @@ class Tracker:
     def _record(self) -> None:
         if len(self.live) <= 0.9 * self.stock or len(self.sightings) - self.stocked_at >= 12:
             self._restock()
-        samples = np.concatenate([self.live["xy"], self.live["whiten"]], axis=1, dtype=np.float32)
+        samples = np.concatenate([self.live["xy"] - self.live["lean"], self.live["whiten"]], axis=1, dtype=np.float32)
         self.sightings.append((self.live["id"].astype(np.int32), samples))

@@ -1,4 +1,4 @@
-"""A point slides along its streak while the blur grows or shrinks, as it does in a sudden turn."""
+"""Lowers the weight of the samples that hindsight casts doubt on."""
 
 import numpy as np
 
@@ -7,11 +7,12 @@ from motionscape.odometry.templates import BEST_ERROR_PX
 from motionscape.odometry.tracks import WHITEN, Tracks
 
 HARMLESS_PX = 2.0  # change of the picture's speed, per frame
-SLIDE = 0.25  # of any further change
+SLIDE = 0.12  # of any further change
+EDGE_PX, YOUNG_FRAMES, DOUBTED = 10, 6, 0.25
 
 
 def discount_blur(tracks: Tracks, step_px: Array) -> None:
-    """Weighs samples less along their motion, the faster the picture moves than when their track was sharpest."""
+    """A point slides along its streak, the farther the faster the picture moves than when its track was sharpest."""
     harmless = HARMLESS_PX + 4 * np.median(step_px)  # a shot that is always fast has nothing sharper to prefer
     for some in map(tracks.take, tracks.batches()):
         track, frame, row = some.flat()
@@ -29,3 +30,13 @@ def discount_blur(tracks: Tracks, step_px: Array) -> None:
         xx, xy, _, yy = (information - np.einsum("n,ni,nj->nij", give, pull, pull)).reshape(-1, 4).T
         root = np.sqrt(np.maximum(xx * yy - xy * xy, 0))
         tracks.samples[row, WHITEN] = (np.stack([xx + root, xy, yy + root]) / np.sqrt(xx + yy + 2 * root + 1e-20)).T
+
+
+def discount_lost(tracks: Tracks) -> None:
+    """A track that is lost in plain view was going astray at its end; if lost young, it may never have held."""
+    last = tracks.xy(tracks.end - 1)
+    ahead = last + 1.5 * (last - tracks.xy(tracks.end - 2))
+    in_view = ((ahead > EDGE_PX) & (ahead < np.subtract(tracks.size, EDGE_PX))).all(axis=1)
+    lost = tracks.take(in_view & (tracks.end < tracks.frames))
+    doubted = lost.clipped(np.where(lost.count < YOUNG_FRAMES, 0, lost.end - 1), lost.end)
+    tracks.samples[doubted.flat()[2], WHITEN] *= DOUBTED
