@@ -1,6 +1,8 @@
 """The default pose back end and the gate on rendered flights: fast ones, round trips, and processed video."""
 
+import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -27,15 +29,17 @@ def fisheye(fov_deg: float) -> Lens:
     return Lens.from_fov((640, 360), fov_deg, "opencv_fisheye")
 
 
-def flick(axis: str, degrees: float) -> Array:
-    """Three seconds at 25 m/s, with one turn in the middle that peaks at 360 degrees a second."""
+def flick(axis: str, degrees: float, peak_dps: float = 360, speed: float = 25, growth: float = 0) -> Array:
+    """Three seconds with one turn in the middle, which the path follows. The speed gains `growth` of it a second."""
     time_s = np.arange(3 * FPS) / FPS
-    done = np.clip((time_s - 1.5) / (2 * abs(degrees) / 360) + 0.5, 0, 1)
+    done = np.clip((time_s - 1.5) / (2 * abs(degrees) / peak_dps) + 0.5, 0, 1)
     turns = Rotation.from_euler(axis, degrees * (done - np.sin(2 * np.pi * done) / (2 * np.pi))[:, None], degrees=True)
     level = Rotation.from_euler("x", 20, degrees=True)  # the first camera looks down by this much
     poses = np.tile(np.eye(4), (len(time_s), 1, 1))
     poses[:, :3, :3] = (level * turns * level.inv()).as_matrix()
-    poses[:, :3, 3] = np.cumsum((level * turns).apply((0, 0, 25 / FPS)), axis=0)
+    poses[:, :3, 3] = np.cumsum(
+        (level * turns).apply(np.outer(speed * (1 + growth * (time_s - 1.5)), (0, 0, 1 / FPS))), axis=0
+    )
     return poses
 
 
@@ -71,6 +75,7 @@ FAST = {
 PROCESSED = {
     "hover": Flight(7, motion=Motion(0), overlay=True),
     "pan": Flight(8, motion=Motion(0, yaw_dps=30)),
+    "sliding, looking down": Flight(18, motion=Motion(3, (1, 0, 1)), altitude_m=100, tilt_deg=90),
     "slow and high": Flight(17, motion=Motion(1.5), altitude_m=100),
     "zoom, hovering": Flight(9, motion=Motion(0), zoom=1.5),
     "zoom, panning": Flight(19, motion=Motion(0, yaw_dps=10), zoom=1.3),
@@ -83,6 +88,25 @@ PROCESSED = {
     "repeated frames": Flight(15, motion=Motion(20, yaw_dps=15), repeat_every=5),
     "speed ramp": Flight(16, motion=Motion(12, yaw_dps=8), speed_ramp=(1.5, 3)),
 }
+
+
+def random_flight(seed: int) -> tuple[str, Flight]:
+    """Fast, blurred and under an overlay, with any lens from 60° to 150°. Some fly there and back."""
+    rng = np.random.default_rng(seed)
+    fov_deg, rate_dps = rng.uniform(60, 150), rng.uniform(180, 360) * rng.choice((-1, 1))
+    speed, growth = rng.uniform(15, 30), rng.uniform(-0.15, 0.15)
+    steady = Motion(speed, acceleration=speed * growth)
+    motions: dict[str, Motion | Array] = {
+        "roll": replace(steady, roll_dps=rate_dps, weave_deg=10),
+        "sudden yaw": flick("y", rate_dps / 2, rng.uniform(250, 360), speed, growth),
+        "weave": replace(steady, weave_deg=rng.uniform(20, 60), weave_period_s=rng.uniform(1.5, 3)),
+        "sudden dive": flick("x", -rng.uniform(30, 80), rng.uniform(250, 360), speed, growth),
+        "circles": replace(steady, yaw_dps=rate_dps),
+    }
+    name = list(motions)[seed % len(motions)]
+    returns = seed % 3 == 0 and isinstance(motions[name], Motion)
+    flight = racing(seed, motions[name], fisheye(fov_deg) if fov_deg > rng.uniform(100, 140) else fov_deg, returns)
+    return f"{seed}: {name}{', there and back' * returns}, {fov_deg:.0f}° lens", flight
 
 
 def track_flight(flight: Flight) -> Footage:
@@ -113,8 +137,13 @@ def describe(flight: Flight, footage: Footage) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--random", type=int, metavar="N", help="fly N random fast flights instead")
+    parser.add_argument("--seed", type=int, default=1000, help="of the first random flight")
+    args = parser.parse_args()
+    flights = dict(map(random_flight, range(args.seed, args.seed + args.random))) if args.random else FAST | PROCESSED
     cv2.setNumThreads(1)
-    for name, flight in (FAST | PROCESSED).items():
+    for name, flight in flights.items():
         print(f"{name:44}{describe(flight, track_flight(flight))}", flush=True)
 
 

@@ -8,6 +8,7 @@ from motionscape.cameras import Lens, pixel_grid
 from motionscape.odometry.band import BandedSystem
 from motionscape.odometry.bundle import Bundle, Freedom, adjust, linearise
 from motionscape.odometry.optics import Optics
+from motionscape.odometry.priors import SteadySpeed
 from motionscape.odometry.state import CENTRE, ROTATION, cameras_at_origin, stepped
 from motionscape.render.motion import Motion
 
@@ -78,3 +79,9 @@ def test_the_published_lens_sees_what_the_solver_saw(focal_share, alpha, quartic
     optics = Optics.usual(SIZE, focal_share, alpha).with_values([5], quartic)
     assert optics.lens().camera_model == model
     np.testing.assert_allclose(optics.lens().project(optics.rays(PIXELS)), PIXELS, atol=0.15)
+
+
+def test_a_change_of_depth_is_not_a_change_of_speed():
+    time_s, cameras = np.arange(10) / 10, cameras_at_origin(10)
+    cameras[:, CENTRE] = np.outer(time_s, (0, 0, 0.1))
+    assert SteadySpeed(time_s, np.geomspace(4, 1, 10), 0.1).terms(cameras).cost < 1e-12

@@ -68,3 +68,29 @@ def test_slow_flight_is_not_a_zoom():
 def test_blank_or_random_pictures_fail_with_a_reason(shape, brightest):
     recovery = recovered(np.random.default_rng(0).integers(0, brightest, shape, np.uint8))
     assert recovery.trajectory is None and recovery.reason
+
+
+def test_a_logo_over_a_blank_scene_is_not_a_hover():
+    flight = Flight(size=(640, 360), overlay=True)
+    frame = np.where(flight.overlay_mask, cv2.cvtColor(flight.frame(0), cv2.COLOR_RGB2GRAY), 90).astype(np.uint8)
+    assert recovered([frame] * 20, fps=10).trajectory is None
+
+
+def test_points_do_not_slide_as_blur_sets_in():
+    scene = cv2.cvtColor(Flight(3, (960, 360), tilt_deg=60).frame(0), cv2.COLOR_RGB2GRAY)
+    steps = np.array([1] * 9 + [7, 15, 27, 39, 51, 59])
+    lefts = np.cumsum(steps)
+    frames = [
+        cv2.blur(scene, (step // 4 * 2 + 1, 1))[:, left : left + 640] for step, left in zip(steps, lefts, strict=True)
+    ]
+    tracks = track([np.ascontiguousarray(frame) for frame in frames]).tracks
+    tracks = tracks.take(tracks.across(9, 14))
+    errors = np.abs(tracks.xy(9) - tracks.xy(14) - (lefts[14] - lefts[9], 0))
+    assert len(tracks) > 150 and np.median(errors[:, 0]) < 0.8
+
+
+def test_the_sky_does_not_count_as_scene():
+    flight = Flight(2, SIZE, seconds=1.5, motion=Motion(25, weave_deg=10), tilt_deg=0, altitude_m=20)
+    ours, truth = recovered(grey(flight)).trajectory, flight.trajectory.normalised()
+    flown = [np.linalg.norm(each.cam_to_world[-1, :3, 3]) for each in (ours, truth)]
+    assert flown[0] == pytest.approx(flown[1], rel=0.3)

@@ -100,3 +100,27 @@ def test_a_break_in_tracking_gives_two_pieces():
     broken = tracks.clipped(np.where(tracks.first < 40, 0, 45), np.where(tracks.first < 40, 40, 90))
     estimates = solve(replace(footage, tracks=broken), None)
     assert [(each.first, len(each.cam_to_world)) for each in estimates] == [(0, 40), (45, 45)]
+
+
+@pytest.mark.parametrize("fov_deg", [50, 80])
+def test_sliding_over_flat_ground_is_not_a_pan(fov_deg):
+    truth = path(Motion(3, (1, 0, 1)), seconds=4, tilt_deg=89)
+    (estimate,) = solve(tracked(truth, Lens.from_fov(SIZE, fov_deg), altitude=80, relief=0, noise_px=0.2), None)
+    errors = pose_errors(estimate.cam_to_world, truth, FPS)
+    assert errors.heading_deg < 5 and errors.turn_deg < 0.2
+
+
+def test_a_pan_with_a_long_lens_is_not_a_slide():
+    lens = Lens.from_fov(SIZE, 15)
+    (estimate,) = solve(tracked(path(Motion(0, yaw_dps=3), seconds=4), lens, noise_px=0.2), None)
+    assert not estimate.cam_to_world[:, :3, 3].any()
+    assert estimate.intrinsics[0, 0] == pytest.approx(lens.intrinsics[0], rel=0.1)
+
+
+@pytest.mark.parametrize("zoom", [1.15, 1 / 1.15])
+def test_a_slight_zoom_is_not_faster_flight(zoom):
+    footage = tracked(path(Motion(15)), strays=0)
+    _, frame, row = footage.tracks.flat()
+    samples = footage.tracks.samples
+    samples[row, XY] = (samples[row, XY] - (319.5, 179.5)) * zoom ** (frame[:, None] / 90) + (319.5, 179.5)
+    assert {estimate.fault for estimate in solve(footage, None)} == {ZOOMS}

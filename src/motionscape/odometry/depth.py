@@ -1,13 +1,14 @@
 """How far away the scene is in each frame, which sets the scale of a clip."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from motionscape.arrays import Array
 from motionscape.odometry.bundle import Bundle
 from motionscape.odometry.state import INVERSE, path_lengths
 from motionscape.odometry.tracks import XY, quantile_by
 
-DEPTH_CELLS = 6  # along each side of the picture
+NEIGHBOURS, WIDEST_GAP = 3, 0.15  # the gap is a share of the long side
 SKY = 0.03  # of the inverse depth of a frame's nearest fifth; what is farther counts as sky
 FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows no parallax
 
@@ -16,16 +17,16 @@ def scene_depth(bundle: Bundle, sound: Array, inverse_depth: Array) -> Array:
     """The median over the picture, without the sky. The arguments have a value for each sample, as in `tracks.flat`."""
     (_, frame, row), frames = bundle.tracks.flat(), bundle.tracks.frames
     frame, row, inverse_depth = frame[sound], row[sound], inverse_depth[sound]
-    area = _areas(frame, bundle.tracks.samples[row, XY] / bundle.tracks.size)
+    area = _areas(frame, bundle.tracks.samples[row, XY] / max(bundle.tracks.size))
     area *= inverse_depth >= SKY * quantile_by(frame, inverse_depth, frames, 0.8)[frame]
     return _filled_in(quantile_by(frame, inverse_depth, frames, weights=area), bundle)
 
 
 def _areas(frame: Array, xy_share: Array) -> Array:
     """How much of its frame each sample stands for. Far things are sharp and crowded with points; near ones blur."""
-    column, row = np.clip(xy_share * DEPTH_CELLS, 0, DEPTH_CELLS - 1).astype(int).T
-    cell = (frame * DEPTH_CELLS + row) * DEPTH_CELLS + column
-    return 1 / np.bincount(cell)[cell]
+    apart = np.column_stack([2.0 * frame, xy_share])  # no sample has a neighbour in another frame
+    distance = KDTree(apart).query(apart, [NEIGHBOURS + 1])[0][:, 0]
+    return np.clip(distance, 1e-3, WIDEST_GAP) ** 2
 
 
 def _filled_in(inverse_depth: Array, bundle: Bundle) -> Array:

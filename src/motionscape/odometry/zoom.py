@@ -46,7 +46,8 @@ def _least_gain(noise: float, change: Array, movement: Array) -> Array:
     # A steady bias shows as a slight zoom that saves a large share of a very small cost.
     from_bias = (0.015 / noise) ** 2 * np.minimum(2 * LEAST_ZOOM / (change + 1e-9), 1)
     # Points that rush past are tracked least well, and their errors add up as the camera moves.
-    return (0.01 + 3 * noise**2 + from_bias) * np.clip(0.15 * movement / (change + 1e-9), 1, 5)
+    from_rush = np.clip(0.15 * movement / (change + 1e-9), 1, 5)
+    return np.minimum((0.01 + 80 * noise**4) * from_rush, 0.3) + from_bias
 
 
 def _only_zooming(fit: Fit) -> bool:
