@@ -11,9 +11,11 @@ SIDE = 15  # side of the template that a track is held to
 AREA = SIDE * SIDE
 f32, index = np.float32, np.uint64  # unsigned indices let loops vectorise
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+# A cached helper would be optimised differently from a fresh one, and a first run would differ from the next.
+inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 
 
-@compiled
+@inlined
 def _sample(image: Array, x: float, y: float, shape: Array, side: int, out: Array) -> None:
     """A square of pixels around (x, y), whose axes are the columns of `shape`."""
     height, width = image.shape
@@ -32,7 +34,7 @@ def _sample(image: Array, x: float, y: float, shape: Array, side: int, out: Arra
             out[index(row * side + column)] = upper + dv * (lower - upper)
 
 
-@compiled
+@inlined
 def _normalise(values: Array) -> float:
     """To zero mean and unit length, which is returned."""
     mean, power = f32(0), f32(1e-3)
@@ -47,7 +49,7 @@ def _normalise(values: Array) -> float:
     return 1 / gain
 
 
-@compiled
+@inlined
 def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array) -> float:
     """The normalised inside of a square with a one-pixel frame and its slopes. Returns its contrast."""
     stride, one = index(side + 2), index(1)
@@ -66,7 +68,7 @@ def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array)
     return length / side
 
 
-@compiled
+@inlined
 def _ignore(slope: Array, pattern: Array) -> None:
     """Removes from a derivative its likeness to a pattern of unit length."""
     along = f32(0)
@@ -76,7 +78,7 @@ def _ignore(slope: Array, pattern: Array) -> None:
         slope[i] -= along * pattern[i]
 
 
-@compiled
+@inlined
 def _blurrings(framed: Array, side: int, patch: Array, out: Array) -> None:
     """Three orthonormal patterns that span how a little more blur, in any direction, would change the patch."""
     down, one = index(side + 2), index(1)
@@ -95,7 +97,7 @@ def _blurrings(framed: Array, side: int, patch: Array, out: Array) -> None:
         _normalise(out[n])
 
 
-@compiled
+@inlined
 def _ignore_lighting(slope: Array, patch: Array) -> None:
     """Removes from a derivative what a change of brightness or contrast would also do."""
     mean, along = f32(0), f32(0)
