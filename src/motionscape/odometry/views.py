@@ -54,8 +54,7 @@ def _widest_views(alive: Tracks, frame: int, time_s: Array) -> tuple[Tracks, Arr
         earlier, later = np.minimum(np.searchsorted(time_s, (start_s, start_s + seconds)), len(time_s) - 1)
         frames, tracks = np.array([earlier, (earlier + later) // 2, later]), alive.take(alive.across(earlier, later))
         rows = (tracks.start - tracks.first) + frames[:, None]
-        sharpness = strengths(tracks.samples[rows.ravel(), WHITEN])[1].reshape(3, -1).min(axis=0)
-        tracks = tracks.take(sharpness > (0.08 if seconds > 0.12 else 0.04))  # only a blurring turn ends tracks so soon
+        tracks = tracks.take(strengths(tracks.samples[rows.ravel(), WHITEN])[1].reshape(3, -1).min(axis=0) > 0.08)
         if len(tracks) >= max(1.5 * FEWEST_TRACKS, len(alive) / 5):
             break
     return tracks, frames
