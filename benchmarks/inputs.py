@@ -52,12 +52,14 @@ COMPILATIONS = {
     "1080p60": Compilation(".mp4", (1920, 1080), 60, H264, 12, 10.3, 3),
     "vp9": Compilation(".webm", (2560, 1440), 30, VP9, 10, 10.3, 3),
 }
-NAMES = [*COMPILATIONS, "short"]
+NAMES = [*COMPILATIONS, "short", "tiny"]
 
 
 def benchmark_input(name: str, folder: Path, short_videos: int = 100) -> Path:
     if name == "short":
-        return _short_videos(folder / f"short-{short_videos}", short_videos)
+        return _short_videos(folder / f"short-{short_videos}", short_videos, 150)
+    if name == "tiny":
+        return _short_videos(folder / "tiny", 16, 15)
     spec = COMPILATIONS[name]
     once, whole = (folder / f"{stem}{spec.suffix}" for stem in (f"{name}-once", name))
     if not whole.exists():
@@ -81,15 +83,15 @@ def repeat(source: Path, path: Path, times: int) -> None:
                         container.mux(packet)
 
 
-def _short_videos(folder: Path, count: int) -> Path:
-    """Five seconds each, from different places in a few flights."""
+def _short_videos(folder: Path, count: int, length_frames: int) -> Path:
+    """From different places in a few flights."""
     spec = Compilation(".mp4", (1280, 720), 30, H264, 5, 5, 1)
     frames: list[Image] = []
     for number in range(count):
         if not (path := folder / f"{number:03d}.mp4").exists():
             if number % 25 == 0 or not frames:
                 frames = list(_flight(950 + number // 25, spec.fps, 7).frames())
-            _encode(path, frames[number % 25 * 2 :][:150], spec)
+            _encode(path, frames[number % 25 * 2 :][:length_frames], spec)
     return folder
 
 

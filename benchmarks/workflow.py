@@ -29,6 +29,7 @@ from motionscape.timeline import Span
 
 CURATION = ("ingest", "relevance", "shots")
 NO_CLIPS = "clips={videos: false}"
+ANY_LENGTH = "segments={min_seconds: 0}"
 COMPARED_CLIPS, COMPARED_SECONDS = 4, 3
 
 
@@ -88,15 +89,16 @@ def compare_clips(video: Path, layout: Layout, clips: list[dict[str, Any]], scra
 
 
 def overheads(folder: Path, scratch: Path) -> None:
-    """With videos this short, their whole cost is an upper bound on the fixed cost."""
+    """A video's whole cost bounds its fixed cost from above, the more closely the shorter it is."""
     count = len(list(folder.glob("*.mp4")))
-    whole = run_workflow(folder, scratch)
-    print(f"\n{count} videos of 5 s, {whole.wall_s:.0f} s in all, with the cores {_busy(whole):.0%} busy")
+    whole = run_workflow(folder, scratch, ANY_LENGTH)
+    print(f"\n{folder.name}: {count} videos, {whole.wall_s:.0f} s in all, with the cores {_busy(whole):.0%} busy")
     print(f"{'for each video':26}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for name, cost in (stage_costs(scratch) | {"whole run": whole}).items():
         print(f"{name:26}{_cells(cost.times(1 / count), digits=2)}")
     for name in INTERFACES:
-        print(f"{'nothing to do, ' + name:26}{_cells(run_workflow(folder, scratch, interface=name), digits=2)}")
+        rerun = run_workflow(folder, scratch, ANY_LENGTH, interface=name)
+        print(f"{'nothing to do, ' + name:26}{_cells(rerun, digits=2)}")
     with measured() as helping:
         subprocess.run([BIN / "motionscape", "--help"], capture_output=True, check=True)
     print(f"{'--help':26}{helping.wall_s:8.2f}{helping.cpu_s:8.2f}")
