@@ -1,9 +1,11 @@
 # The run's settings and videos, and what every rule is built from.
 
+import functools
 import json
 import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 # A checkout runs without being installed.
@@ -120,6 +122,26 @@ def source_inputs(wildcards):
     if SOURCES[wildcards.video].url:
         return LAYOUT.video(wildcards.video).download
     return [] if SETTINGS.videos else LAYOUT.sample
+
+
+NEW_ROUND = str(time.time())
+
+
+@functools.cache
+def download_round(video):
+    """A parameter that changes whenever an unavailable video is to be asked for again, and only then."""
+    files = LAYOUT.video(video)
+    is_retry = SETTINGS.download.retry_unavailable and files.download.exists()
+    if is_retry and json.loads(files.download.read_bytes())["fault"]:
+        return NEW_ROUND
+    return files.download_round.read_text() if files.download_round.exists() else ""
+
+
+def record_download_rounds():
+    """Called on start, once the output folder is ours."""
+    for each in workflow.dag.needrun_jobs():
+        if each.name == "download_video" and download_round(each.wildcards.video) == NEW_ROUND:
+            LAYOUT.video(each.wildcards.video).download_round.write_text(NEW_ROUND)
 
 
 # As a parameter, a file's name may hold braces, and a replaced file is noticed even if its date is older.
