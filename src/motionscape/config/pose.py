@@ -21,7 +21,7 @@ class GateSettings(Section):
     """Largest error between two views, in multiples of the least that any two cameras could leave."""
     max_jump_ratio: float = Field(5.0, gt=1)
     """Largest change of the error from one frame to the next, in multiples of the usual change around it."""
-    min_parallax_ratio: PositiveFloat = 7.0
+    min_parallax_ratio: PositiveFloat = 11.0
     """Least parallax of a moving clip, in multiples of its error, times the square root of its seconds."""
     max_scale_ratio: float = Field(1.2, gt=1)
     """Largest ratio between the depths of the same points, measured before and after a frame."""
