@@ -9,7 +9,8 @@ import numpy as np
 
 from motionscape.arrays import Array
 from motionscape.errors import RunError
-from motionscape.video.reader import SEEK_GAP_FRAMES
+
+SEEK_GAP_FRAMES = 30  # decoding through a shorter gap is cheaper than seeking over it
 
 
 class ClipReader:

@@ -47,8 +47,8 @@ def examine(footage: Footage, estimate: Estimate) -> Piece:
     say = strength * np.minimum(bundle.tracks.count[track], 0.25 * frames_in(LONGEST_S, time_s))
     linked = found & (frame > bundle.tracks.first[track]) & np.roll(found, 1)
     # A vague sample jumps by itself, as blur sets in.
-    vagueness = np.minimum(2 * np.minimum(strength, np.roll(strength, 1)), 1)
-    jump = np.linalg.norm(error - np.roll(error, 1, axis=0), axis=1) * vagueness
+    clarity = np.minimum(2 * np.minimum(strength, np.roll(strength, 1)), 1)
+    jump = np.linalg.norm(error - np.roll(error, 1, axis=0), axis=1) * clarity
     track_error = np.sqrt(np.bincount(track, size**2, len(bundle.points)) / bundle.tracks.count)
 
     sound = (track_error < FITS_PX)[track] & found

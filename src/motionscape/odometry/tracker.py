@@ -125,9 +125,9 @@ class Tracker:
         self.smear.update(self.step_px[-1], self.pyramid)
         agrees = np.linalg.norm(flow - around, axis=1) < 1 + 0.1 * np.linalg.norm(around, axis=1)
 
-        guess, expected = xy + np.where(followed[:, None], flow, around), np.eye(2) + gradient
+        guess = xy + np.where(followed[:, None], flow, around)
         self._widen(before, guess)
-        expected, levels = expected @ live["shape"], self.templates.levels[live["slot"]]
+        expected, levels = (np.eye(2) + gradient) @ live["shape"], self.templates.levels[live["slot"]]
         held_xy, shape, held_likeness = self.templates.find(self.pyramid, live["slot"], guess, expected)
         held = held_likeness > np.where(followed, np.where(agrees, 0.75, 0.9), 0.85)
         held &= np.linalg.norm(held_xy - guess, axis=1) < np.where(followed, 1 + 0.03 * speed, 3) * 1.5**levels

@@ -7,9 +7,6 @@ import av
 
 from motionscape.errors import RunError
 
-# For readers that don't look up key frames: decoding through a shorter gap is cheaper than seeking over it.
-SEEK_GAP_FRAMES = 30
-
 
 def frame_pts(path: Path) -> list[int]:
     """Each frame's timestamp, read without decoding."""
