@@ -34,7 +34,7 @@ lint: .venv/.installed-dev
 	$(BIN)/snakemake --lint --config output=.snakemake/scratch
 
 docs: .venv/.installed-dev
-	$(BIN)/python -m motionscape.reference docs
+	$(BIN)/python -m motionscape.outputs.reference docs
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

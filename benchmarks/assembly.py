@@ -21,20 +21,20 @@ import pyarrow.parquet as pq
 from playwright.sync_api import sync_playwright
 
 from benchmarks.timing import measured
-from motionscape.arrays import Array
 from motionscape.cameras import Lens, Trajectory
 from motionscape.config.root import Config
-from motionscape.dataset.schema import CLIP_COLUMNS
-from motionscape.dataset.stage import assemble
-from motionscape.files import write_json
-from motionscape.layout import Layout, span_file
-from motionscape.ledger import Ledger
-from motionscape.proxy import VideoInfo
-from motionscape.report.stage import write_report
-from motionscape.selection.codes import CODES_FILE, WORDS, VideoCodes
+from motionscape.core.arrays import Array
+from motionscape.core.files import write_json
+from motionscape.core.layout import Layout, span_file
+from motionscape.outputs.report.stage import write_report
+from motionscape.records.frame_codes import CODES_FILE, WORDS, VideoCodes
+from motionscape.records.ledger import Ledger
+from motionscape.records.proxy import VideoInfo
+from motionscape.records.schema import CLIP_COLUMNS
+from motionscape.records.tally import Tally
+from motionscape.records.thumbnails import save_strip
 from motionscape.sources.source import Source
-from motionscape.tally import Tally
-from motionscape.thumbnails import save_strip
+from motionscape.stages.dataset.stage import assemble
 
 CLIPS_PER_VIDEO, FRAMES = 50, 150
 CONFIG = Config.model_validate({"relevance": {"enabled": False}})

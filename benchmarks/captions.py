@@ -15,20 +15,20 @@ from pathlib import Path
 import torch
 
 from benchmarks.timing import measured
-from motionscape.caption_windows import CaptionWindow, caption_columns
-from motionscape.captions.local import LocalCaptioner
-from motionscape.captions.weights import fetch_caption_weights
-from motionscape.captions.windows import NOT_VALID, Window, plan_windows
-from motionscape.captions.writer import chat_inputs, load_model
-from motionscape.clip_weights import fetch_clip_weights
-from motionscape.compute import Compute, choose_compute
 from motionscape.config.root import Config
-from motionscape.embedding import Clip
-from motionscape.ingest.stage import ingest
-from motionscape.layout import Layout
-from motionscape.proxy import Proxy
-from motionscape.segment import Segment
-from motionscape.store import Store
+from motionscape.core.layout import Layout
+from motionscape.core.store import Store
+from motionscape.models.clip import Clip
+from motionscape.models.clip_weights import fetch_clip_weights
+from motionscape.models.compute import Compute, choose_compute
+from motionscape.records.caption_windows import CaptionWindow, caption_columns
+from motionscape.records.proxy import Proxy
+from motionscape.records.segments import Segment
+from motionscape.stages.captions.local import LocalCaptioner
+from motionscape.stages.captions.weights import fetch_caption_weights
+from motionscape.stages.captions.windows import NOT_VALID, Window, plan_windows
+from motionscape.stages.captions.writer import chat_inputs, load_model
+from motionscape.stages.ingest.stage import ingest
 
 PLAIN_PROMPT = "Describe the scene, the light and the camera's motion in two or three sentences."
 PLAIN_TOKENS = 96

@@ -114,7 +114,7 @@ def from_true_poses(
 
 def from_frames() -> Iterator[tuple[Flight, Trajectory]]:
     """Each direction alone and each turn in forward flight, then the odd ones. Those without poses are named."""
-    from motionscape.odometry.recover import recover_trajectory
+    from motionscape.poses.recover import recover_trajectory
 
     axes = [way for way in product((-1, 0, 1), repeat=3) if np.abs(way).sum() == 1 and way != (0, 0, 1)]
     plain = [flight for flight in flights(axes, (20,), [{}]) if flight.zoom == 1]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pycolmap
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 FPS, LONG_SIDE = 10, 640
 

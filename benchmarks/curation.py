@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from motionscape.arrays import Array
-from motionscape.clip_weights import fetch_clip_weights
-from motionscape.compute import choose_compute
 from motionscape.config.loading import load_config
-from motionscape.embedding import Clip
-from motionscape.ingest.stage import ingest
-from motionscape.layout import Layout
-from motionscape.proxy import Proxy
-from motionscape.relevance import embed_prompts, score_relevance
+from motionscape.core.arrays import Array
+from motionscape.core.layout import Layout
+from motionscape.core.store import Store
+from motionscape.models.clip import Clip
+from motionscape.models.clip_weights import fetch_clip_weights
+from motionscape.models.compute import choose_compute
+from motionscape.records.proxy import Proxy
+from motionscape.records.segments import Segmentation
 from motionscape.run.workflow import workflow_folder
-from motionscape.segment import Segmentation
-from motionscape.segments.stage import find_segments
-from motionscape.segments.transitions import find_edits
-from motionscape.shots.stage import score_shots
-from motionscape.store import Store
+from motionscape.stages.ingest.stage import ingest
+from motionscape.stages.relevance import embed_prompts, score_relevance
+from motionscape.stages.segments.stage import find_segments
+from motionscape.stages.segments.transitions import find_edits
+from motionscape.stages.shots import score_shots
 
 
 def passed(segmentation: Segmentation, frames: int) -> Array:

@@ -14,15 +14,15 @@ import torch
 
 from benchmarks.timing import measured
 from motionscape.cameras import Lens
-from motionscape.compute import Compute, choose_compute
-from motionscape.trajectories.droid.adjustment import FRONT_END, adjust
-from motionscape.trajectories.droid.correlation import look_up
-from motionscape.trajectories.droid.edges import Edges
-from motionscape.trajectories.droid.geometry import Grid, Scene
-from motionscape.trajectories.droid.matcher import NetworkMatcher
-from motionscape.trajectories.droid.network import Network
-from motionscape.trajectories.droid.shelf import Shelf
-from motionscape.trajectories.droid.slam import Slam
+from motionscape.models.compute import Compute, choose_compute
+from motionscape.poses.backends.droid.adjustment import FRONT_END, adjust
+from motionscape.poses.backends.droid.correlation import look_up
+from motionscape.poses.backends.droid.edges import Edges
+from motionscape.poses.backends.droid.geometry import Grid, Scene
+from motionscape.poses.backends.droid.matcher import NetworkMatcher
+from motionscape.poses.backends.droid.network import Network
+from motionscape.poses.backends.droid.slam import Slam
+from motionscape.poses.backends.droid.tensor_cache import Shelf
 
 SIZE, KEYFRAMES, EDGES = (512, 384), 10, 48
 

@@ -12,14 +12,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array, Image
-from motionscape.ingest.stage import ingest
-from motionscape.layout import Layout
-from motionscape.proxy import Proxy
-from motionscape.selection.duplicates import find_duplicates, merit
+from motionscape.core.arrays import Array, Image
+from motionscape.core.layout import Layout
+from motionscape.core.store import Store
+from motionscape.records.proxy import Proxy
 from motionscape.sources.folders import videos_in
-from motionscape.spans.looks import clip_look
-from motionscape.store import Store
+from motionscape.stages.dataset.duplicates import find_duplicates, merit
+from motionscape.stages.ingest.stage import ingest
+from motionscape.stages.spans.appearance import clip_look
 from motionscape.timeline import Span
 from motionscape.video.writer import write_video
 

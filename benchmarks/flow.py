@@ -14,19 +14,19 @@ import torch
 from torchvision.models.optical_flow import raft_small
 
 from benchmarks.timing import measured
-from motionscape.arrays import Array, Image
 from motionscape.cameras import Lens
-from motionscape.flow.dis import Chain, DisEstimator
-from motionscape.flow.estimator import ProxyFrames
-from motionscape.flow.fields import magnitude, resized, size_of
-from motionscape.flow.stage import mean_flow, measure
+from motionscape.core.arrays import Array, Image
+from motionscape.core.layout import VideoFiles
+from motionscape.core.store import Store
 from motionscape.flow_pairs import FPS
-from motionscape.ingest.stage import ingest
-from motionscape.layout import VideoFiles
-from motionscape.proxy import Proxy
+from motionscape.records.proxy import Proxy
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
-from motionscape.store import Store
+from motionscape.stages.flow.dis import Chain, DisEstimator
+from motionscape.stages.flow.estimator import ProxyFrames
+from motionscape.stages.flow.fields import magnitude, resized, size_of
+from motionscape.stages.flow.stage import mean_flow, measure
+from motionscape.stages.ingest.stage import ingest
 from motionscape.timeline import Span
 
 FISHEYE = Lens.from_fov((640, 360), 140, "opencv_fisheye")

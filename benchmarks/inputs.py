@@ -11,9 +11,9 @@ import av
 import cv2
 import numpy as np
 
-from motionscape.arrays import Image
-from motionscape.files import atomic
-from motionscape.proxy import luma
+from motionscape.core.arrays import Image
+from motionscape.core.files import atomic
+from motionscape.records.proxy import luma
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 

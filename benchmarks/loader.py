@@ -21,7 +21,7 @@ from av.video.reformatter import VideoReformatter
 
 from benchmarks.timing import measured
 from motionscape.api import Clips
-from motionscape.dataset.schema import CLIP_COLUMNS, schema
+from motionscape.records.schema import CLIP_COLUMNS, schema
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 from motionscape.torch_dataset import WindowDataset

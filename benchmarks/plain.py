@@ -15,7 +15,7 @@ from benchmarks.colmap import run_colmap
 from benchmarks.flow import raft_seconds
 from benchmarks.running import StageCost, measured_with_memory
 from motionscape import flow_pairs
-from motionscape.arrays import Image
+from motionscape.core.arrays import Image
 from motionscape.timeline import TIME_SLACK_S
 
 FFMPEG = ["ffmpeg", "-nostdin", "-loglevel", "error", "-y"]

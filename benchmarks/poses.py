@@ -13,20 +13,20 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.stats import gmean
 
+from benchmarks.accuracy import pose_errors
 from benchmarks.colmap import run_colmap
 from benchmarks.timing import measured
-from motionscape.arrays import Array
 from motionscape.config.pose import GateSettings
-from motionscape.ingest.stage import ingest
-from motionscape.layout import VideoFiles
-from motionscape.odometry.accuracy import pose_errors
-from motionscape.proxy import Proxy
-from motionscape.segment import Segment
-from motionscape.spans.gate import PosedPart, posed_parts
-from motionscape.store import Store
+from motionscape.core.arrays import Array
+from motionscape.core.layout import VideoFiles
+from motionscape.core.store import Store
+from motionscape.poses.backends.interface import TracksBackend
+from motionscape.records.proxy import Proxy
+from motionscape.records.segments import Segment
+from motionscape.stages.ingest.stage import ingest
+from motionscape.stages.spans.gate import PosedPart, posed_parts
+from motionscape.stages.trajectories import write_trajectories
 from motionscape.timeline import Span
-from motionscape.trajectories.backend import TracksBackend
-from motionscape.trajectories.stage import write_trajectories
 
 USUAL = ("poses/tsukuba.mp4", "footage/aerial/fpv_sea_cliff.mp4", "footage/aerial/city_canal_avenue.mp4")
 

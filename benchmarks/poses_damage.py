@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from motionscape.arrays import Array
+from benchmarks.accuracy import pose_errors
 from motionscape.cameras import Trajectory, invert
 from motionscape.config.pose import GateSettings
-from motionscape.odometry.accuracy import pose_errors
-from motionscape.odometry.footage import Footage
-from motionscape.odometry.recover import examined
-from motionscape.odometry.solution import Estimate
-from motionscape.odometry.verdict import judge
-from motionscape.odometry.views import errors_from_first
+from motionscape.core.arrays import Array
+from motionscape.poses.gate.decision import judge
+from motionscape.poses.gate.wide_baseline import errors_from_first
+from motionscape.poses.recover import examined
+from motionscape.poses.solution import Estimate
+from motionscape.poses.tracking.tracked_shot import Footage
 from motionscape.timeline import Span, Timeline
 
 MIN_SECONDS = 2.0

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from motionscape.arrays import Array
+from benchmarks.accuracy import pose_errors
 from motionscape.cameras import Lens
 from motionscape.config.pose import GateSettings
-from motionscape.odometry.accuracy import pose_errors
-from motionscape.odometry.footage import Footage
-from motionscape.odometry.recover import examined
-from motionscape.odometry.solver import solve
-from motionscape.odometry.verdict import judge
+from motionscape.core.arrays import Array
+from motionscape.poses.gate.decision import judge
+from motionscape.poses.recover import examined
+from motionscape.poses.solver.solve import solve
+from motionscape.poses.tracking.tracked_shot import Footage
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 from motionscape.timeline import Timeline

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.poses_damage import DAMAGES, Truth, outcome
 from benchmarks.poses_flights import fisheye, track_flight
-from motionscape.odometry.solver import solve
+from motionscape.poses.solver.solve import solve
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 

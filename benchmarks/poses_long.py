@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import measured
-from motionscape.odometry.footage import Footage
-from motionscape.odometry.recover import examined
-from motionscape.odometry.solver import solve
+from motionscape.poses.recover import examined
+from motionscape.poses.solver.solve import solve
+from motionscape.poses.tracking.tracked_shot import Footage
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 

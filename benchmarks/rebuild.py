@@ -19,15 +19,15 @@ from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 from motionscape.config.curation import IngestSettings
-from motionscape.fingerprints import fingerprint_columns
-from motionscape.ingest.stage import ingest
-from motionscape.layout import Layout
-from motionscape.proxy import Proxy
-from motionscape.release.evidence import Wanted
-from motionscape.release.locating import locate
-from motionscape.release.reel import Reel
+from motionscape.core.layout import Layout
+from motionscape.core.store import Store
+from motionscape.outputs.release.evidence import Wanted
+from motionscape.outputs.release.locating import locate
+from motionscape.outputs.release.reel import Reel
+from motionscape.records.fingerprints import fingerprint_columns
+from motionscape.records.proxy import Proxy
 from motionscape.sources.folders import videos_in
-from motionscape.store import Store
+from motionscape.stages.ingest.stage import ingest
 from motionscape.timeline import Span
 from motionscape.video.picture import Picture
 from motionscape.video.source import SourceVideo

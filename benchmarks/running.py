@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timing import Cost, measured
-from motionscape.layout import Layout
+from motionscape.core.layout import Layout
 from motionscape.run.record import Run
 from motionscape.run.workflow import workflow_folder
 

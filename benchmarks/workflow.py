@@ -22,9 +22,9 @@ from benchmarks import plain
 from benchmarks.inputs import NAMES, benchmark_input
 from benchmarks.running import BIN, INTERFACES, StageCost, measured_with_memory, run_workflow, stage_costs
 from benchmarks.timing import measured
-from motionscape.clips.seeking import NumberedSource
-from motionscape.layout import Layout
-from motionscape.proxy import FrameTable
+from motionscape.core.layout import Layout
+from motionscape.records.proxy import FrameTable
+from motionscape.stages.clips.seeking import NumberedSource
 from motionscape.timeline import Span
 
 CURATION = ("ingest", "relevance", "shots")

@@ -16,9 +16,9 @@ from snakemake.settings.types import DeploymentMethod
 
 from motionscape.config.loading import load_config, pick
 from motionscape.config.root import Config
-from motionscape.errors import RunError
-from motionscape.hashing import PACKAGE, code_hash, digest
-from motionscape.layout import Layout
+from motionscape.core.errors import RunError
+from motionscape.core.hashing import PACKAGE, code_hash, digest
+from motionscape.core.layout import Layout
 from motionscape.run.record import Run
 from motionscape.run.staleness import forget_outdated
 from motionscape.run.summary import print_failures, print_summary
@@ -58,7 +58,7 @@ def check_caption_service():
         each.name == "captions_video" for each in workflow.dag.needrun_jobs()
     )
     if will_ask and SETTINGS.caption.check_first and SETTINGS.caption.max_requests != 0:
-        from motionscape.captions.remote import check_service, settings_and_gate
+        from motionscape.stages.captions.remote import check_service, settings_and_gate
 
         try:
             check_service(*settings_and_gate(LAYOUT))

@@ -1,4 +1,4 @@
-from motionscape.experiments.files import ExperimentFiles, stamp
+from motionscape.outputs.experiments.files import ExperimentFiles, stamp
 
 EXPERIMENTS = ExperimentFiles(LAYOUT)
 CONTINUATION = SETTINGS.experiments.continuation

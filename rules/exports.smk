@@ -1,8 +1,8 @@
 import importlib.util
 
-from motionscape.export_summary import SUMMARY_FILE
-from motionscape.exports.check import check_filter, check_formats
-from motionscape.exports.withdraw import unlisted_exports
+from motionscape.records.export_summary import SUMMARY_FILE
+from motionscape.outputs.exports.check import check_filter, check_formats
+from motionscape.outputs.exports.withdraw import unlisted_exports
 
 TRAINING_FORMATS = sorted(set(SETTINGS.export.formats) - {"release"})
 WINDOW_SETTINGS = [f"export.{key}" for key in "filter size fps frames undistort crf cosmos_frames".split()]

@@ -1,6 +1,6 @@
-from motionscape.report.scripts import link_experiments
+from motionscape.outputs.report.scripts import link_experiments
 
-PAGE_FILES = sorted((PACKAGE / "report" / "page").glob("[!.]*"))
+PAGE_FILES = sorted((PACKAGE / "outputs" / "report" / "page").glob("[!.]*"))
 
 
 rule report:

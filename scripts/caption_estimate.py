@@ -1,7 +1,7 @@
-from motionscape.captions.estimate import estimate, explain, planned_windows
-from motionscape.job import Job
-from motionscape.progress import console
+from motionscape.core.progress import console
+from motionscape.run.job import Job
 from motionscape.run.record import Run
+from motionscape.stages.captions.estimate import estimate, explain, planned_windows
 
 
 def main(job: Job) -> None:

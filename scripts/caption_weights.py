@@ -1,5 +1,5 @@
-from motionscape.captions.weights import fetch_caption_weights
-from motionscape.job import Job
+from motionscape.run.job import Job
+from motionscape.stages.captions.weights import fetch_caption_weights
 
 
 def main(job: Job) -> None:

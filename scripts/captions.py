@@ -1,6 +1,6 @@
-from motionscape.caption_windows import save_windows
-from motionscape.captions.stage import caption_video
-from motionscape.job import Job
+from motionscape.records.caption_windows import save_windows
+from motionscape.run.job import Job
+from motionscape.stages.captions.stage import caption_video
 
 
 def main(job: Job) -> None:

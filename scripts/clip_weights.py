@@ -1,5 +1,5 @@
-from motionscape.clip_weights import fetch_clip_weights
-from motionscape.job import Job
+from motionscape.models.clip_weights import fetch_clip_weights
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
-from motionscape.clips.stage import cut_clips
-from motionscape.job import Job
-from motionscape.ledger import Ledger
-from motionscape.source_file import find_source
+from motionscape.records.ledger import Ledger
+from motionscape.records.source_file import find_source
+from motionscape.run.job import Job
+from motionscape.stages.clips.stage import cut_clips
 
 
 def main(job: Job) -> None:

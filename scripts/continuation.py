@@ -1,12 +1,12 @@
-from motionscape.compute import choose_compute
-from motionscape.experiments.continuation.cases import load_cases
-from motionscape.experiments.continuation.generators import chosen_generators
-from motionscape.experiments.continuation.networks import Networks, NetworkWeights
-from motionscape.experiments.continuation.results import write_results
-from motionscape.experiments.continuation.scoring import Scorer
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.files import read_json
-from motionscape.job import Job
+from motionscape.core.files import read_json
+from motionscape.models.compute import choose_compute
+from motionscape.outputs.experiments.continuation.cases import load_cases
+from motionscape.outputs.experiments.continuation.generators import chosen_generators
+from motionscape.outputs.experiments.continuation.networks import Networks, NetworkWeights
+from motionscape.outputs.experiments.continuation.results import write_results
+from motionscape.outputs.experiments.continuation.scoring import Scorer
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

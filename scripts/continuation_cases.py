@@ -1,6 +1,6 @@
-from motionscape.experiments.continuation.cases import write_cases
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.job import Job
+from motionscape.outputs.experiments.continuation.cases import write_cases
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
-from motionscape.experiments.continuation.networks import NetworkWeights, fetch_networks
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.files import write_json
-from motionscape.job import Job
+from motionscape.core.files import write_json
+from motionscape.outputs.experiments.continuation.networks import NetworkWeights, fetch_networks
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

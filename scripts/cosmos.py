@@ -1,8 +1,8 @@
-from motionscape.compute import choose_compute
-from motionscape.experiments.continuation.cases import load_cases
-from motionscape.experiments.continuation.cosmos import Cosmos
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.job import Job
+from motionscape.models.compute import choose_compute
+from motionscape.outputs.experiments.continuation.cases import load_cases
+from motionscape.outputs.experiments.continuation.cosmos import Cosmos
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.experiments.continuation.cosmos import fetch_cosmos
-from motionscape.job import Job
+from motionscape.outputs.experiments.continuation.cosmos import fetch_cosmos
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
-from motionscape.dataset.provenance import write_provenance
-from motionscape.dataset.stage import assemble
-from motionscape.files import write_json
-from motionscape.job import Job
+from motionscape.core.files import write_json
+from motionscape.records.tally import Tally
+from motionscape.run.job import Job
 from motionscape.run.record import Run
-from motionscape.tally import Tally
+from motionscape.stages.dataset.provenance import write_provenance
+from motionscape.stages.dataset.stage import assemble
 
 
 def main(job: Job) -> None:

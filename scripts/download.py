@@ -1,9 +1,9 @@
 from motionscape.config.machines import DownloadSettings
-from motionscape.download import download
-from motionscape.files import write_json
-from motionscape.job import Job
+from motionscape.core.files import write_json
+from motionscape.records.source_file import SourceFile
+from motionscape.run.job import Job
 from motionscape.run.record import Run
-from motionscape.source_file import SourceFile
+from motionscape.stages.download import download
 
 
 def main(job: Job) -> None:

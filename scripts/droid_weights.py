@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.trajectories.droid.checkpoint import fetch_checkpoint
+from motionscape.poses.backends.droid.checkpoint import fetch_checkpoint
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

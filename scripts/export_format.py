@@ -1,7 +1,7 @@
 from motionscape.api import open_dataset
-from motionscape.exports.stage import export
-from motionscape.job import Job
-from motionscape.progress import console
+from motionscape.core.progress import console
+from motionscape.outputs.exports.stage import export
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

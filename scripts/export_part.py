@@ -1,7 +1,7 @@
 from motionscape.api import open_dataset
-from motionscape.exports.stage import encode_ahead
-from motionscape.exports.withdraw import forget_parts_from
-from motionscape.job import Job
+from motionscape.outputs.exports.stage import encode_ahead
+from motionscape.outputs.exports.withdraw import forget_parts_from
+from motionscape.run.job import Job
 from motionscape.run.record import Run
 
 

@@ -1,5 +1,5 @@
-from motionscape.exports.withdraw import forget_parts_from, withdraw
-from motionscape.job import Job
+from motionscape.outputs.exports.withdraw import forget_parts_from, withdraw
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.flow.stage import chosen_estimator, measure_segments
-from motionscape.job import Job
+from motionscape.run.job import Job
+from motionscape.stages.flow.stage import chosen_estimator, measure_segments
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.experiments.other_datasets import DatasetFlow, Surveyor
-from motionscape.files import write_json
-from motionscape.flow.stage import chosen_estimator
-from motionscape.job import Job
+from motionscape.core.files import write_json
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.outputs.experiments.other_datasets import DatasetFlow, Surveyor
+from motionscape.run.job import Job
+from motionscape.stages.flow.stage import chosen_estimator
 
 
 def main(job: Job) -> None:

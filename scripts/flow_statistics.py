@@ -1,9 +1,9 @@
-from motionscape.experiments.files import ExperimentFiles
-from motionscape.experiments.flow_statistics import write_flow_statistics
-from motionscape.experiments.other_datasets import DatasetFlow
-from motionscape.files import read_json
-from motionscape.hashing import digest
-from motionscape.job import Job
+from motionscape.core.files import read_json
+from motionscape.core.hashing import digest
+from motionscape.outputs.experiments.files import ExperimentFiles
+from motionscape.outputs.experiments.flow_statistics import write_flow_statistics
+from motionscape.outputs.experiments.other_datasets import DatasetFlow
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

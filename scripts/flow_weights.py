@@ -1,5 +1,5 @@
-from motionscape.flow.learned import fetch_checkpoint
-from motionscape.job import Job
+from motionscape.run.job import Job
+from motionscape.stages.flow.learned import fetch_checkpoint
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
-from motionscape.ingest.stage import ingest, write_unreadable
-from motionscape.job import Job
-from motionscape.source_file import find_source
+from motionscape.records.source_file import find_source
+from motionscape.run.job import Job
+from motionscape.stages.ingest.stage import ingest, write_unreadable
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.release.export import write_release
+from motionscape.outputs.release.export import write_release
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
-from motionscape.embedding import Clip
-from motionscape.job import Job
-from motionscape.relevance import Prompts, score_relevance
+from motionscape.models.clip import Clip
+from motionscape.run.job import Job
+from motionscape.stages.relevance import Prompts, score_relevance
 
 
 def main(job: Job) -> None:

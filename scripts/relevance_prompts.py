@@ -1,7 +1,7 @@
-from motionscape.compute import choose_compute
-from motionscape.embedding import Clip
-from motionscape.job import Job
-from motionscape.relevance import embed_prompts
+from motionscape.models.clip import Clip
+from motionscape.models.compute import choose_compute
+from motionscape.run.job import Job
+from motionscape.stages.relevance import embed_prompts
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.report.stage import write_report
+from motionscape.outputs.report.stage import write_report
+from motionscape.run.job import Job
 from motionscape.run.record import Run
 
 

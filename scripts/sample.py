@@ -1,6 +1,6 @@
-from motionscape.job import Job
-from motionscape.progress import console
+from motionscape.core.progress import console
 from motionscape.render.sample import write_sample
+from motionscape.run.job import Job
 
 
 def main(job: Job) -> None:

@@ -1,6 +1,6 @@
-from motionscape.job import Job
-from motionscape.scores import RelevanceScores, ShotScores
-from motionscape.segments.stage import find_segments
+from motionscape.records.scores import RelevanceScores, ShotScores
+from motionscape.run.job import Job
+from motionscape.stages.segments.stage import find_segments
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.shots.stage import score_shots
+from motionscape.run.job import Job
+from motionscape.stages.shots import score_shots
 
 
 def main(job: Job) -> None:

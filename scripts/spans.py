@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.spans.stage import join_stages
+from motionscape.run.job import Job
+from motionscape.stages.spans.stage import join_stages
 
 
 def main(job: Job) -> None:

@@ -1,5 +1,5 @@
-from motionscape.job import Job
-from motionscape.progress import console
+from motionscape.core.progress import console
+from motionscape.run.job import Job
 from motionscape.run.record import Run
 from motionscape.run.tidy import tidy
 

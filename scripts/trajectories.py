@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from motionscape.config.lens import KnownLens
-from motionscape.job import Job
-from motionscape.trajectories.backend import Backend, TracksBackend
-from motionscape.trajectories.stage import write_trajectories
+from motionscape.poses.backends.interface import Backend, TracksBackend
+from motionscape.run.job import Job
+from motionscape.stages.trajectories import write_trajectories
 
 
 def main(job: Job) -> None:
@@ -16,12 +16,12 @@ def main(job: Job) -> None:
 def chosen_backend(job: Job) -> Backend:
     settings = job.config.pose
     if settings.backend == "droid":
-        from motionscape.trajectories.droid.backend import DroidBackend  # imports torch
+        from motionscape.poses.backends.droid.backend import DroidBackend  # imports torch
 
         weights = job.weights("droid")
         return DroidBackend(weights, job.compute, settings.droid_pixels, settings.save_depth, job.layout.work)
     if settings.backend == "import":
-        from motionscape.trajectories.imported.backend import ImportBackend
+        from motionscape.poses.backends.imported.backend import ImportBackend
 
         poses = job.params["poses"]
         return ImportBackend(job.proxy, poses["path"] and Path(poses["path"]), poses.get("looked_for", []))

@@ -19,10 +19,10 @@ def test_data():
 @pytest.fixture
 def ingested(tmp_path):
     """Ingests a video file and returns its Proxy."""
-    from motionscape.ingest.stage import ingest
-    from motionscape.layout import Layout
-    from motionscape.proxy import Proxy
-    from motionscape.store import Store
+    from motionscape.core.layout import Layout
+    from motionscape.core.store import Store
+    from motionscape.records.proxy import Proxy
+    from motionscape.stages.ingest.stage import ingest
 
     def run(path, threads=1):
         layout = Layout(tmp_path / "ingested")

@@ -8,8 +8,8 @@ import tomllib
 import pytest
 import yaml
 
-from motionscape import reference
-from motionscape.hashing import PACKAGE, imported_files
+from motionscape.core.hashing import PACKAGE, imported_files
+from motionscape.outputs import reference
 from motionscape.run.workflow import workflow_folder
 
 ROOT = workflow_folder()
@@ -36,13 +36,13 @@ def test_a_stage_imports_no_other(stage):
 
 def test_the_library_knows_nothing_of_snakemake_and_its_base_imports_no_torch():
     assert not [path for path in PACKAGE.rglob("*.py") if re.search(r"(from|import) snakemake", path.read_text())]
-    base = "cameras timeline proxy store job cli video.picture config.loading spans.stage dataset.stage clips.stage"
+    base = "cameras timeline records.proxy run.job cli stages.spans.stage stages.dataset.stage stages.clips.stage"
     imports = ", ".join(f"motionscape.{module}" for module in base.split())
     subprocess.run([sys.executable, "-c", f"import sys, {imports}; assert 'torch' not in sys.modules"], check=True)
 
 
 @pytest.mark.parametrize(
-    "text", ["from motionscape import (\n    ledger,\n)", "def f():\n    import motionscape.ledger"]
+    "text", ["from motionscape import (\n    ledger,\n)", "def f():\n    import motionscape.records.ledger"]
 )
 def test_a_scripts_hash_follows_its_imports_however_they_are_written(text, tmp_path):
     (tmp_path / "script.py").write_text(text)

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 CameraModel = Literal["pinhole", "opencv", "opencv_fisheye"]
 

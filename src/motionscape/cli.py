@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from motionscape import __version__
-from motionscape.errors import RunError
-from motionscape.progress import console
+from motionscape.core.errors import RunError
+from motionscape.core.progress import console
 from motionscape.run.workflow import workflow_folder
 
 
@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _rebuild(arguments: argparse.Namespace) -> int:
     from motionscape.config.machines import DownloadSettings
-    from motionscape.release.rebuild import rebuild
+    from motionscape.outputs.release.rebuild import rebuild
 
     downloads = None if arguments.offline else DownloadSettings(folder=arguments.downloads, cookies=arguments.cookies)
     print(result := rebuild(arguments.release, arguments.output, arguments.sources, downloads, max(arguments.jobs, 1)))
@@ -79,7 +79,7 @@ def _rebuild(arguments: argparse.Namespace) -> int:
 
 
 def _verify(arguments: argparse.Namespace) -> int:
-    from motionscape.release.verify import verify
+    from motionscape.outputs.release.verify import verify
 
     print(result := verify(arguments.dataset))
     return int(bool(result.problems))

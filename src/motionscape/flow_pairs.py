@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from motionscape.arrays import Array, ArrayRecord
-from motionscape.columns import Column
+from motionscape.core.arrays import Array, ArrayRecord
+from motionscape.records.columns import Column
 from motionscape.timeline import Span
 
 FPS = 5

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 # Containers round timestamps, to a millisecond at worst.
 TIME_SLACK_S = 1.5e-3

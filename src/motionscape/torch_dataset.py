@@ -9,7 +9,7 @@ import torch
 from torch.utils.data import Dataset
 
 from motionscape.api import Clips
-from motionscape.clip import Clip
+from motionscape.api.published_clip import Clip
 from motionscape.config.export import WindowSettings
 from motionscape.windows import windows_of
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from motionscape.config.loading import config_of_only, load_config, pick
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 from motionscape.run.workflow import workflow_folder
 
 DEFAULTS = yaml.safe_load((workflow_folder() / "config.yaml").read_text())

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 from motionscape.sources.listing import list_sources
 from motionscape.sources.urls import public_url, without_credentials
 

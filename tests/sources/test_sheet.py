@@ -1,6 +1,6 @@
 import pytest
 
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 from motionscape.sources.sheet import read_sheet
 from motionscape.sources.source import Excerpt
 

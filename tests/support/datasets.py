@@ -8,22 +8,22 @@ from unittest.mock import patch
 import numpy as np
 
 from motionscape.cameras import PixelMap, pixel_grid
-from motionscape.caption_windows import CaptionWindow, save_windows
-from motionscape.clips.stage import cut_clips
 from motionscape.config.root import Config
-from motionscape.dataset.stage import assemble
-from motionscape.files import write_json
+from motionscape.core.files import write_json
+from motionscape.core.layout import Layout
+from motionscape.core.store import Store
 from motionscape.flow_pairs import PAIR, FlowPairs
-from motionscape.ingest.stage import ingest
-from motionscape.layout import Layout
-from motionscape.proxy import Proxy
+from motionscape.records.caption_windows import CaptionWindow, save_windows
+from motionscape.records.proxy import Proxy
+from motionscape.records.segments import Segment, Segmentation
+from motionscape.records.tally import Tally
 from motionscape.render.flight import Flight
-from motionscape.segment import Segment, Segmentation
 from motionscape.sources.source import Source
-from motionscape.spans.gate import PosedPart
-from motionscape.spans.stage import join_stages
-from motionscape.store import Store
-from motionscape.tally import Tally
+from motionscape.stages.clips.stage import cut_clips
+from motionscape.stages.dataset.stage import assemble
+from motionscape.stages.ingest.stage import ingest
+from motionscape.stages.spans.gate import PosedPart
+from motionscape.stages.spans.stage import join_stages
 from motionscape.timeline import Rejection, Span
 from motionscape.video.writer import write_video
 
@@ -102,7 +102,7 @@ def add_video(layout, footage, config, path=None):
     # Flow rises by one with each frame, so that a window's own mean is known.
     pairs = [(number, number + 1, 1 / footage.flight.fps, number, 1) for number in span.frames[:-1]]
     FlowPairs("known", np.array(pairs, PAIR)).save(files.flow)
-    with patch("motionscape.spans.stage.posed_parts", lambda _, span, *rest: ([footage.posed(span)], [])):
+    with patch("motionscape.stages.spans.stage.posed_parts", lambda _, span, *rest: ([footage.posed(span)], [])):
         ledger = join_stages(files, config, store)
     cut_clips(path, proxy, ledger.clip_spans, config.clips, store, 1, files.clips)
     return source

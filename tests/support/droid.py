@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from motionscape.cameras import Lens, invert
-from motionscape.trajectories.droid.geometry import Grid
-from motionscape.trajectories.droid.matcher import Match
-from motionscape.trajectories.droid.network import Network
-from motionscape.trajectories.droid.slam import Slam
+from motionscape.poses.backends.droid.geometry import Grid
+from motionscape.poses.backends.droid.matcher import Match
+from motionscape.poses.backends.droid.network import Network
+from motionscape.poses.backends.droid.slam import Slam
 
 
 def seeded_tensors(shapes=None):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from motionscape.cameras import Lens, invert, transform
-from motionscape.odometry.footage import Footage
-from motionscape.odometry.solution import Estimate
-from motionscape.odometry.tracker import Tracking
-from motionscape.odometry.tracks import gather_tracks
+from motionscape.poses.solution import Estimate
+from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracker import Tracking
+from motionscape.poses.tracking.tracks import gather_tracks
 
 SIZE, FPS = (640, 360), 30
 

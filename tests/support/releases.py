@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from motionscape.files import sha256
+from motionscape.core.files import sha256
 
 
 def rows_by_name(folder):

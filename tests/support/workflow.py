@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from motionscape.files import sha256
+from motionscape.core.files import sha256
 from motionscape.run.workflow import workflow_folder
 
 # Every stage that needs no downloaded model and little time.

@@ -8,7 +8,7 @@ import pytest
 from support import numbered, slurm
 from support.workflow import LIGHT, Workflow
 
-from motionscape.hashing import PACKAGE
+from motionscape.core.hashing import PACKAGE
 from motionscape.render.flight import Flight
 from motionscape.run.workflow import workflow_folder
 
@@ -85,9 +85,9 @@ EVERYTHING = {
     "experiments": {"continuation": {"generators": ["cosmos"]}},
 }
 LATE_IMPORTS = {
-    "base": "motionscape.captions.remote motionscape.flow.dis",
-    "models": "open_clip transformers torchmetrics motionscape.captions.describer",
-    "ptlflow": "ptlflow motionscape.flow.learned",
+    "base": "motionscape.stages.captions.remote motionscape.stages.flow.dis",
+    "models": "open_clip transformers torchmetrics motionscape.stages.captions.describer",
+    "ptlflow": "ptlflow motionscape.stages.flow.learned",
     "cosmos": "diffusers.pipelines.cosmos.pipeline_cosmos2_5_predict cosmos_guardrail",
 }
 

@@ -90,7 +90,8 @@ def test_a_setting_reruns_the_stages_that_use_it(setting, stages, workflow):
 
 
 @pytest.mark.parametrize(
-    ("module", "stages"), [("clips/h264.py", "clips"), ("flow/dis.py", "flow spans clips"), ("download.py", "")]
+    ("module", "stages"),
+    [("stages/clips/h264.py", "clips"), ("stages/flow/dis.py", "flow spans clips"), ("stages/download.py", "")],
 )
 def test_a_module_reruns_the_stages_that_import_it(module, stages, workflow):
     with (workflow.folder / "src" / "motionscape" / module).open("a") as file:

@@ -6,7 +6,7 @@ from support import formats, numbered
 from support.site import serve
 from support.workflow import LIGHT, Workflow, chain, jobs
 
-from motionscape.files import sha256
+from motionscape.core.files import sha256
 
 WITHOUT_FLOW = LIGHT | {"flow": {"enabled": False}}
 

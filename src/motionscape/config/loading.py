@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from motionscape.config.root import Config
 from motionscape.config.section import Section
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 
 
 def load_config(values: Mapping[str, Any]) -> Config:

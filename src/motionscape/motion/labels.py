@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 from motionscape.motion.rates import Rates, per_second
 from motionscape.timeline import Span, runs
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from motionscape.arrays import Array
 from motionscape.cameras import Trajectory
-from motionscape.columns import Column
+from motionscape.core.arrays import Array
 from motionscape.motion.labels import timed_labels
 from motionscape.motion.rates import measure_rates
 from motionscape.motion.sentence import WORDS
+from motionscape.records.columns import Column
 
 _TIMED_LABEL = pa.struct([("label", pa.string()), ("start_s", pa.float64()), ("end_s", pa.float64())])
 

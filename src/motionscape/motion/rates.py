@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motionscape.arrays import Array
 from motionscape.cameras import Trajectory
+from motionscape.core.arrays import Array
 
 SMOOTHING_S = 0.5  # shake is faster than this, and a manoeuvre is slower
 # Within 20 degrees of straight down, the lens has no heading and the top of the picture counts as ahead.

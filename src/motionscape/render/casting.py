@@ -5,7 +5,7 @@ import math
 import numba
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 from motionscape.render.world import CELL_M, SIDE_M, TREE
 
 SKY, GROUND = -2, -1  # other surfaces are rows of the obstacles

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array, Image
+from motionscape.core.arrays import Array, Image
 
 MAX_BLUR_SAMPLES = 24
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array, Image
 from motionscape.cameras import Lens, PixelMap, Trajectory, pixel_grid
+from motionscape.core.arrays import Array, Image
 from motionscape.render import effects
 from motionscape.render.motion import Motion, PoseAt, rotation, through
 from motionscape.render.view import Optics, View, wrapped

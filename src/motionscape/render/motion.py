@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 PoseAt = Callable[[Array], Array]  # from N times in seconds to cam_to_world (N,4,4)
 LEVEL = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])  # a camera that looks along y, in a world whose z is up

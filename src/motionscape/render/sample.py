@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from motionscape.arrays import Image
+from motionscape.core.arrays import Image
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 from motionscape.timeline import Span

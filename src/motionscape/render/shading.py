@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 from motionscape.render.casting import (
     FAR_M,
     GROUND,

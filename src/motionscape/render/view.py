@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motionscape.arrays import Array, Image
+from motionscape.core.arrays import Array, Image
 from motionscape.render import casting, shading
 from motionscape.render.world import SIDE_M, world
 

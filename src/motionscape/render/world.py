@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 SIDE_M = 2048  # the ground's texture has one texel a metre
 CELL_M = 4  # between height samples

@@ -12,11 +12,11 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from motionscape.config.loading import config_of_only
-from motionscape.errors import RunError
-from motionscape.files import atomic, lock_until_exit
-from motionscape.job import Job
-from motionscape.layout import Layout
-from motionscape.progress import console
+from motionscape.core.errors import RunError
+from motionscape.core.files import atomic, lock_until_exit
+from motionscape.core.layout import Layout
+from motionscape.core.progress import console
+from motionscape.run.job import Job
 from motionscape.run.workflow import workflow_folder
 
 THREAD_VARIABLES = (

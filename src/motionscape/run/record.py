@@ -5,9 +5,9 @@ import uuid
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from motionscape.errors import RunError
-from motionscape.files import atomic, lock_until_exit, remove
-from motionscape.layout import Layout
+from motionscape.core.errors import RunError
+from motionscape.core.files import atomic, lock_until_exit, remove
+from motionscape.core.layout import Layout
 from motionscape.sources.source import Source
 
 

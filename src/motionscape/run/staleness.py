@@ -7,8 +7,8 @@ from it still exist. So the next run would publish results of the old settings. 
 from collections.abc import Iterable
 from pathlib import Path
 
-from motionscape.files import remove
-from motionscape.layout import Layout
+from motionscape.core.files import remove
+from motionscape.core.layout import Layout
 
 
 def forget_outdated(layout: Layout, outputs_to_remake: Iterable[Path]) -> None:

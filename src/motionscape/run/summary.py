@@ -6,10 +6,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from motionscape.files import read_json
-from motionscape.layout import Layout
+from motionscape.core.files import read_json
+from motionscape.core.layout import Layout
+from motionscape.records.tally import Tally
 from motionscape.run.record import Run
-from motionscape.tally import Tally
 
 MOST_LINES = 12
 
@@ -75,7 +75,7 @@ def _usage_lines(layout: Layout, run: Run) -> Iterator[str]:
         if path.exists() and (notes := json.loads(path.read_bytes()))["run"] == run.id:
             usage.update(notes.get("usage", {}))
     if run.config["caption"]["backend"] == "openai":
-        from motionscape.captions.gate import run_usage
+        from motionscape.stages.captions.request_limits import run_usage
 
         usage = Counter({**usage, **run_usage(layout.locks, run.id)})  # which also counts failed and retried jobs
     if counts := [f"{count:,} {name.replace('_', ' ')}" for name, count in usage.items() if count]:

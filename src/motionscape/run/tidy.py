@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from motionscape.files import PARTIAL_PREFIX, read_json, remove
-from motionscape.layout import Layout
-from motionscape.store import CAPTIONS, PROXIES
-from motionscape.tally import Tally
+from motionscape.core.files import PARTIAL_PREFIX, read_json, remove
+from motionscape.core.layout import Layout
+from motionscape.core.store import CAPTIONS, PROXIES
+from motionscape.records.tally import Tally
 
 
 def tidy(layout: Layout, video_ids: Iterable[str]) -> int:

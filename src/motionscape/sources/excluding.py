@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fnmatch import translate
 from pathlib import Path, PurePosixPath
 
-from motionscape.progress import console
+from motionscape.core.progress import console
 from motionscape.sources.source import Source
 from motionscape.sources.urls import is_url, lasting_url, public_url
 

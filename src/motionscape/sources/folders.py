@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from motionscape.errors import RunError
-from motionscape.layout import Layout
+from motionscape.core.errors import RunError
+from motionscape.core.layout import Layout
 
 SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .ts .mts .m2ts .mpg .mpeg .mxf .wmv .flv .ogv .3gp .h264 .h265 .hevc"
 VIDEO_SUFFIXES = frozenset(SUFFIXES.split())  # .LRF and .LRV previews are not among them

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from motionscape.errors import RunError
-from motionscape.hashing import digest
+from motionscape.core.errors import RunError
+from motionscape.core.hashing import digest
 from motionscape.sources.excluding import without_excluded
 from motionscape.sources.folders import SUFFIXES, videos_in
 from motionscape.sources.sheet import SHEET_SUFFIXES, read_sheet

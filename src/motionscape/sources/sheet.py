@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from motionscape.config.lens import KnownLens
 from motionscape.config.loading import explain
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 from motionscape.sources.source import Excerpt
 
 SHEET_SUFFIXES = (".csv", ".tsv")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
-from motionscape.hashing import digest
+from motionscape.core.hashing import digest
 
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")  # in a sheet's `publish` column
 

@@ -4,7 +4,7 @@ import av
 import cv2
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 # The type of a sample, and how many chroma samples lie side by side in one plane.
 FORMATS = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from motionscape.errors import RunError
+from motionscape.core.errors import RunError
 
 
 def frame_pts(path: Path) -> list[int]:

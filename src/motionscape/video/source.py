@@ -9,7 +9,7 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.stream import Disposition
 
-from motionscape.errors import InputError
+from motionscape.core.errors import InputError
 
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192

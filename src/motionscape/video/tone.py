@@ -6,7 +6,7 @@ from tempfile import NamedTemporaryFile
 
 import numpy as np
 
-from motionscape.arrays import Array
+from motionscape.core.arrays import Array
 
 PQ, HLG = 16, 18  # FFmpeg's codes
 PAPER_WHITE_NITS = 203  # ITU-R BT.2408

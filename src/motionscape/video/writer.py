@@ -7,8 +7,8 @@ from pathlib import Path
 import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from motionscape.arrays import Image
-from motionscape.files import atomic
+from motionscape.core.arrays import Image
+from motionscape.core.files import atomic
 
 BT709 = 1  # FFmpeg's code for that matrix, those primaries and that transfer curve alike
 # Without this, x264's AVX-512 code reads memory that it never wrote, and the same frames give other bytes each time.

@@ -1,0 +1,1 @@
+"""What all the rest builds on: errors, files, the store, the output folder's layout and progress lines."""

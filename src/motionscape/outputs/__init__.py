@@ -1,0 +1,1 @@
+"""What is made from a finished dataset: exports, releases, the report and the experiments."""

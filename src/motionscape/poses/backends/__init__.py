@@ -1,0 +1,1 @@
+"""The pose back ends: our own solver, DROID-SLAM and imported poses."""

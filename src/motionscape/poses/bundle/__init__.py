@@ -1,0 +1,1 @@
+"""Bundle adjustment of cameras, points and lens."""

@@ -1,0 +1,286 @@
+"""Compiled loops of bundle adjustment.
+
+A point is a unit direction in its anchor camera and an inverse distance along it, so it may lie at infinity.
+A camera's step is a turn in world axes (3), a move (3) and, optionally, a change of its framing (3).
+`optics` and framing are described in `optics.py`. These functions share a file because numba's cache
+notices changes only in the file of the function that it holds.
+"""
+
+import numpy as np
+from numba import njit
+
+from motionscape.core.arrays import Array
+
+OPTICS = 8
+BEHIND_PX = 30.0  # the error charged for a point that the lens can't see
+compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
+index = np.uint64  # unsigned indices let loops vectorise
+Vector = tuple[float, float, float]
+
+
+@inlined
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined
+def _mix(s: float, a: Vector, t: float, b: Vector) -> Vector:
+    return s * a[0] + t * b[0], s * a[1] + t * b[1], s * a[2] + t * b[2]
+
+
+@inlined
+def _row(table: Array, row: int, column: int) -> Vector:
+    return table[row, column], table[row, column + 1], table[row, column + 2]
+
+
+@inlined
+def _to_world(cameras: Array, k: int, v: Vector) -> Vector:
+    return _dot(_row(cameras, k, 0), v), _dot(_row(cameras, k, 3), v), _dot(_row(cameras, k, 6), v)
+
+
+@inlined
+def _to_camera(cameras: Array, k: int, v: Vector) -> Vector:
+    return _mix(1.0, _mix(v[0], _row(cameras, k, 0), v[1], _row(cameras, k, 3)), v[2], _row(cameras, k, 6))
+
+
+@inlined
+def _tangents(m: Vector) -> tuple[Vector, Vector]:
+    sign = 1.0 if m[2] >= 0 else -1.0
+    a = -1 / (sign + m[2])
+    b = m[0] * m[1] * a
+    return (1 + sign * m[0] * m[0] * a, sign * b, -sign * m[0]), (b, sign + m[1] * m[1] * a, -m[1])
+
+
+@inlined
+def _warps(lens: Array, x: float, y: float) -> tuple[float, float, float]:
+    """How a pixel is displaced by a unit of the quartic term (x, y) and by a unit of stretch (x)."""
+    dx, dy = x - lens[2], y - lens[3]
+    reach = ((dx * dx + (dy / lens[1]) ** 2) * lens[8]) ** 2
+    return reach * dx, reach * dy, (x - lens[9]) ** 3 / lens[9] ** 2
+
+
+@inlined
+def _observe(cameras: Array, k: int, lens: Array, samples: Array, row: int, v: Vector) -> tuple:
+    """A sample's error in pixels; that of each axis differentiated by `v`; and terms of the other derivatives."""
+    alpha, quartic, readout, stretch = lens[4], lens[5], lens[6], lens[7]
+    p = _to_camera(cameras, k, v)
+    length = np.sqrt(_dot(p, p)) + 1e-30
+    depth = p[2] + alpha * (length - p[2])
+    visible = depth > 0.05 * length and p[2] > -0.5 * length
+    near = 1 / depth if visible else 0.0
+    gain_x = lens[0] * cameras[k, 12] * near
+    gain_y = gain_x * lens[1]
+    x, y = gain_x * p[0], gain_y * p[1]
+    warp_x, warp_y, pull = _warps(lens, samples[row, 0], samples[row, 1])
+    error_x = x + lens[2] + cameras[k, 13] + quartic * warp_x + readout * samples[row, 5] - samples[row, 0]
+    error_y = y + lens[3] + cameras[k, 14] + quartic * warp_y + readout * samples[row, 6] - samples[row, 1]
+    error_x += stretch * pull
+    if not visible:
+        error_x = error_y = BEHIND_PX
+    by_depth = _mix(alpha / length, p, 1 - alpha, (0.0, 0.0, 1.0))
+    by_x = _to_world(cameras, k, _mix(gain_x, (1.0, 0.0, 0.0), -x * near, by_depth))
+    by_y = _to_world(cameras, k, _mix(gain_y, (0.0, 1.0, 0.0), -y * near, by_depth))
+    return error_x, error_y, by_x, by_y, (x, y, (p[2] - length) * near, visible)
+
+
+@inlined
+def _robust(square: float, scale: float) -> tuple[float, float]:
+    """A cost that grows like the square and then like its root, and the weight that its slope gives."""
+    root = np.sqrt(1 + square / (scale * scale))
+    return 2 * scale * scale * (root - 1), 1 / root
+
+
+@inlined
+def _depth_prior(inverse: float, usual: float, noise: float) -> tuple[float, float]:
+    """The cost and weight of a faint pull towards the usual distance, which steadies the scale."""
+    stiffness, spread = (0.5 * noise) ** 2, 1 + (inverse / usual - 1) ** 2
+    return stiffness * np.log(spread), stiffness / (spread * usual * usual)
+
+
+@inlined
+def _cholesky(xx: float, xy: float, yy: float, by_depth: Vector, pinned: bool) -> tuple:
+    """The factor of a point's 3x3 block, with reciprocals on its diagonal. A pinned inverse distance can't change."""
+    a = 1 / np.sqrt(xx * (1 + 1e-11) + 1e-8)
+    b, d = xy * a, by_depth[0] * a
+    c = 1 / np.sqrt(max(yy * (1 + 1e-11) - b * b, 0.0) + 1e-8)
+    e = (by_depth[1] - d * b) * c
+    f = 0.0 if pinned else 1 / np.sqrt(max(by_depth[2] - d * d - e * e, 1e-10 * by_depth[2]) + 1e-30)
+    return a, b, c, d, e, f
+
+
+@inlined
+def _forward(factor: tuple, v: Vector) -> Vector:
+    a, b, c, d, e, f = factor
+    x = v[0] * a
+    y = (v[1] - b * x) * c
+    return x, y, (v[2] - d * x - e * y) * f
+
+
+@compiled
+def fit_points(
+    spans: Array, samples: Array, cameras: Array, lens: Array, points: Array, noise: float, steps: int, costs: Array
+) -> None:
+    """Moves each point to where the cameras see it best. Rows of `spans` are first, count, start and anchor."""
+    for t in range(len(spans)):
+        first, count, start, anchor = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
+        m, inverse, costs[t] = _to_world(cameras, anchor, _row(points, t, 0)), points[t, 3], 1e300
+        best_m, best_inverse = m, inverse
+        for step in range(steps + 1):
+            across, down = _tangents(m)
+            cost, stiffness = _depth_prior(inverse, points[t, 4], noise)
+            xx = xy = yy = 0.0
+            by_depth, pull = (0.0, 0.0, stiffness), (0.0, 0.0, stiffness * (inverse - points[t, 4]))
+            hidden = False
+            for i in range(count):
+                row = start + i
+                base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, first + i, 9))
+                ex, ey, by_x, by_y, terms = _observe(
+                    cameras, first + i, lens, samples, row, _mix(1.0, m, inverse, base)
+                )
+                wa, wb, wc = samples[row, 2], samples[row, 3], samples[row, 4]
+                ex, ey, by_x, by_y = (
+                    wa * ex + wb * ey,
+                    wb * ex + wc * ey,
+                    _mix(wa, by_x, wb, by_y),
+                    _mix(wb, by_x, wc, by_y),
+                )
+                charge, w = _robust(ex * ex + ey * ey, 2 * noise)
+                a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
+                b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
+                cost, hidden = cost + charge, hidden or not terms[3]
+                xx += w * (a[0] * a[0] + b[0] * b[0])
+                xy += w * (a[0] * a[1] + b[0] * b[1])
+                yy += w * (a[1] * a[1] + b[1] * b[1])
+                by_depth = _mix(1.0, by_depth, w, _mix(a[2], a, b[2], b))
+                pull = _mix(1.0, pull, w, _mix(ex, a, ey, b))
+            if hidden and step < min(steps, 2):  # the camera has flown past a point that was guessed too near
+                if cost < costs[t]:
+                    best_m, best_inverse, costs[t] = m, inverse, cost
+                inverse *= 0.2
+            elif not cost < costs[t]:
+                m, inverse = _mix(0.75, best_m, 0.25, m), 0.75 * best_inverse + 0.25 * inverse
+            else:
+                best_m, best_inverse, costs[t] = m, inverse, cost
+                factor = _cholesky(xx, xy, yy, by_depth, False)
+                x, y, z = _forward(factor, pull)
+                fall = min(z * factor[5], inverse)  # no farther than infinity
+                if step and x * x + y * y + fall * z / factor[5] < 0.003 * cost:
+                    break
+                y = (y - factor[4] * fall) * factor[2]
+                x = (x - factor[1] * y - factor[3] * fall) * factor[0]
+                m, inverse = _mix(1.0, m, -1.0, _mix(x, across, y, down)), inverse - fall
+            m = _mix(1 / np.sqrt(_dot(m, m)), m, 0.0, m)
+        points[t, 0], points[t, 1], points[t, 2] = _to_camera(cameras, anchor, best_m)
+        points[t, 3] = best_inverse
+
+
+@compiled
+def errors(spans: Array, samples: Array, cameras: Array, lens: Array, points: Array, out: Array) -> None:
+    """For every sample, track after track: its error in x and y, and the inverse of its depth along the axis."""
+    n = 0
+    for t in range(len(spans)):
+        anchor = spans[t, 3]
+        m = _to_world(cameras, anchor, _row(points, t, 0))
+        for i in range(spans[t, 1]):
+            k = spans[t, 0] + i
+            v = _mix(1.0, m, points[t, 3], _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9)))
+            out[n, 0], out[n, 1], _, _, _ = _observe(cameras, k, lens, samples, spans[t, 2] + i, v)
+            out[n, 2] = points[t, 3] / max(_to_camera(cameras, k, v)[2], 1e-3)
+            n += 1
+
+
+@compiled
+def reduce(
+    spans: Array, samples: Array, cameras: Array, lens: Array, points: Array, noise: float, weights: Array,
+    fixed: int, block: int, with_optics: bool, hold_points: bool, band: Array, border: Array, corner: Array,
+) -> None:  # fmt: skip
+    """Adds up the normal equations of the cameras from `fixed` on, with the points eliminated; see `band.py`."""
+    widest = band.shape[1]
+    coupling, ja, jb = np.empty((3, widest)), np.zeros(9), np.zeros(9)
+    la, lb, lens_coupling = np.zeros(OPTICS + 1), np.zeros(OPTICS + 1), np.empty((OPTICS + 1, 3))
+    shared = 0 if with_optics else OPTICS  # the last column of the border is the gradient
+    for t in range(len(spans)):
+        first, count, start, anchor = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
+        m, inverse = _to_world(cameras, anchor, _row(points, t, 0)), points[t, 3]
+        across, down = _tangents(m)
+        stiffness = weights[t] * _depth_prior(inverse, points[t, 4], noise)[1]
+        xx = xy = yy = 0.0
+        by_depth, offset = (0.0, 0.0, stiffness), max(first - fixed, 0) * block
+        lens_coupling[:] = 0.0
+        lens_coupling[OPTICS, 2] = stiffness * (inverse - points[t, 4])
+        for i in range(count):
+            k, row = first + i, start + i
+            base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9))
+            v = _mix(1.0, m, inverse, base)
+            ex, ey, by_x, by_y, (x, y, by_alpha, visible) = _observe(cameras, k, lens, samples, row, v)
+            wa, wb, wc = np.float64(samples[row, 2]), np.float64(samples[row, 3]), np.float64(samples[row, 4])
+            w = (
+                np.sqrt(weights[t] * _robust((wa * ex + wb * ey) ** 2 + (wb * ex + wc * ey) ** 2, 2 * noise)[1])
+                * visible
+            )
+            wa, wb, wc = w * wa, w * wb, w * wc
+            by_x, by_y = _mix(wa, by_x, wb, by_y), _mix(wb, by_x, wc, by_y)
+            a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
+            b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
+            xx, xy, yy = xx + a[0] * a[0] + b[0] * b[0], xy + a[0] * a[1] + b[0] * b[1], yy + a[1] * a[1] + b[1] * b[1]
+            by_depth = _mix(1.0, by_depth, 1.0, _mix(a[2], a, b[2], b))
+            la[OPTICS], lb[OPTICS] = ex, ey
+            if with_optics:
+                seen_x, seen_y = np.float64(samples[row, 0]), np.float64(samples[row, 1])
+                here = _warps(lens, seen_x, seen_y)
+                # Moving the principal point moves the quartic term's pattern with it.
+                left, up = _warps(lens, seen_x - 0.01, seen_y), _warps(lens, seen_x, seen_y - 0.01)
+                by_cx, by_cy = (
+                    _mix(100 * lens[5], left, -100 * lens[5], here),
+                    _mix(100 * lens[5], up, -100 * lens[5], here),
+                )
+                la[0], la[1], la[2], la[3] = x, 0.0, 1 + by_cx[0], by_cy[0]
+                lb[0], lb[1], lb[2], lb[3] = y, y, by_cx[1], 1 + by_cy[1]
+                la[4], la[5], la[6], la[7] = by_alpha * x, here[0], samples[row, 5], here[2]
+                lb[4], lb[5], lb[6], lb[7] = by_alpha * y, here[1], samples[row, 6], 0.0
+            for j in range(shared, OPTICS + 1):
+                la[j], lb[j] = wa * la[j] + wb * lb[j], wb * la[j] + wc * lb[j]
+                for axis in range(3):
+                    lens_coupling[j, axis] += la[j] * a[axis] + lb[j] * b[axis]
+                for n in range(shared, j + 1):
+                    corner[j, n] += la[j] * la[n] + lb[j] * lb[n]
+            if k < fixed:
+                continue
+            (ja[0], ja[1], ja[2]), (jb[0], jb[1], jb[2]) = _cross(by_x, v), _cross(by_y, v)
+            (ja[3], ja[4], ja[5]), (jb[3], jb[4], jb[5]) = _mix(-inverse, by_x, 0.0, v), _mix(-inverse, by_y, 0.0, v)
+            ja[6], jb[6] = wa * x + wb * y, wb * x + wc * y
+            ja[7], ja[8], jb[7], jb[8] = wa, wb, wb, wc
+            for j in range(block):
+                at = index((k - fixed) * block + j)
+                for n in range(block - j):
+                    band[at, index(n)] += ja[j] * ja[index(j + n)] + jb[j] * jb[index(j + n)]
+                for n in range(shared, OPTICS + 1):
+                    border[at, index(n)] += ja[j] * la[index(n)] + jb[j] * lb[index(n)]
+                if not hold_points:
+                    for axis in range(3):
+                        coupling[axis, at - index(offset)] = ja[j] * a[axis] + jb[j] * b[axis]
+        if hold_points:
+            continue
+        factor = _cholesky(xx, xy, yy, by_depth, inverse <= 0)
+        width = max(first + count - fixed, 0) * block - offset
+        for j in range(width):
+            coupling[0, j], coupling[1, j], coupling[2, j] = _forward(
+                factor, (coupling[0, j], coupling[1, j], coupling[2, j])
+            )
+        for j in range(shared, OPTICS + 1):
+            lens_coupling[j, 0], lens_coupling[j, 1], lens_coupling[j, 2] = _forward(factor, _row(lens_coupling, j, 0))
+            for n in range(shared, j + 1):
+                corner[j, n] -= _dot(_row(lens_coupling, j, 0), _row(lens_coupling, n, 0))
+        for j in range(width):
+            p, at = (coupling[0, j], coupling[1, j], coupling[2, j]), index(offset + j)
+            for n in range(width - j):
+                to = index(j + n)
+                band[at, index(n)] -= p[0] * coupling[0, to] + p[1] * coupling[1, to] + p[2] * coupling[2, to]
+            for n in range(shared, OPTICS + 1):
+                border[at, index(n)] -= _dot(p, _row(lens_coupling, n, 0))

@@ -1,0 +1,1 @@
+"""The quality gate, which tests any back end's cameras against held-out tracks."""

@@ -1,0 +1,1 @@
+"""Structure from motion: from feature tracks to a camera for every frame."""

@@ -1,0 +1,60 @@
+"""Finds where the lens zooms. In flight that is so like flying faster that it can be noticed, but not measured."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from motionscape.core.arrays import Array
+from motionscape.poses.bundle.adjustment import Bundle
+from motionscape.poses.bundle.fit import Fit
+from motionscape.poses.bundle.state import ZOOM, path_lengths, rotations
+
+AROUND_S, AROUND_KEYFRAMES = 1.5, 4  # the least that is looked at on either side
+LEAST_ZOOM = 0.012  # of its log, over that window
+
+
+def zooming(fit: Fit, time_s: Array) -> Array:
+    """For each keyframe, whether the tracks around it fit clearly better if the focal length may change."""
+    if _only_zooming(fit):
+        return np.ones(len(time_s), bool)
+    trial = fit.leapt(6, zooms=True).adjusted(2)
+    log_zoom, keyframes = np.log(trial.bundle.cameras[:, ZOOM]), np.arange(len(time_s))
+    first = np.maximum(np.minimum(np.searchsorted(time_s, time_s - AROUND_S), keyframes - AROUND_KEYFRAMES), 0)
+    last = np.minimum(
+        np.maximum(np.searchsorted(time_s, time_s + AROUND_S), keyframes + AROUND_KEYFRAMES), keyframes[-1]
+    )
+    before, after = (np.append(0, np.cumsum(each.keyframe_costs(fit.bundle.noise))) for each in (fit, trial))
+    gain = 1 - (after[last + 1] - after[first]) / (before[last + 1] - before[first] + 1e-12)
+    change = np.abs(log_zoom[last] - log_zoom[first])
+    found = np.zeros(len(time_s), bool)
+    moved = _movement(fit.bundle)
+    change *= gain > _least_gain(fit.bundle.noise, change, moved[last] - moved[first])
+    # A zoom bends the lens, which then fits badly everywhere. So only the clearest part is given up at a time.
+    for centre in np.flatnonzero(change > max(LEAST_ZOOM, 0.4 * change.max())):
+        found[first[centre] : last[centre] + 1] = True
+    return found
+
+
+def _movement(bundle: Bundle) -> Array:
+    """Up to each keyframe: the scene depths flown and the radians turned."""
+    turns = Rotation.from_matrix(rotations(bundle.cameras))
+    flown = np.diff(path_lengths(bundle.cameras)) / bundle.scene_depth()[1:]
+    return np.append(0, np.cumsum(flown + (turns[:-1].inv() * turns[1:]).magnitude()))
+
+
+def _least_gain(noise: float, change: Array, movement: Array) -> Array:
+    """The share of the cost that a false zoom can save, by soaking up errors of tracking."""
+    # A steady bias shows as a slight zoom that saves a large share of a very small cost.
+    from_bias = (0.015 / noise) ** 2 * np.minimum(2 * LEAST_ZOOM / (change + 1e-9), 1)
+    # Points that rush past are tracked least well, and their errors add up as the camera moves.
+    from_rush = np.clip(0.15 * movement / (change + 1e-9), 1, 5)
+    return np.minimum((0.01 + 80 * noise**4) * from_rush, 0.3) + from_bias
+
+
+def _only_zooming(fit: Fit) -> bool:
+    """Whether a camera that turns and zooms in one place explains everything, which a bent lens can hide."""
+    still = fit.in_place(zooms=True)
+    return (
+        still is not None
+        and np.ptp(np.log(still.bundle.cameras[:, ZOOM])) > 2 * LEAST_ZOOM
+        and fit.gain_over(still) < 0.1
+    )

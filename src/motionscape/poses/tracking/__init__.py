@@ -1,0 +1,1 @@
+"""Following feature points through a shot."""

@@ -1,0 +1,1 @@
+"""What stages hand to each other and publish, each writer beside its reader."""

@@ -1,0 +1,29 @@
+"""Segments: the relevant parts of single shots, which captions, trajectories and flow each work through."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from motionscape.core.files import read_json, write_json
+from motionscape.records.proxy import Crop
+from motionscape.timeline import Rejection, Span
+
+
+@dataclass(frozen=True)
+class Segment:
+    span: Span
+    crop: Crop  # the picture without its black bars, in proxy pixels
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """Every frame of a video, in one segment or one rejection."""
+
+    segments: list[Segment]
+    rejections: list[Rejection]
+
+    def save(self, path: Path) -> None:
+        write_json(path, Segmentation, self)
+
+    @staticmethod
+    def load(path: Path) -> "Segmentation":
+        return read_json(path, Segmentation)

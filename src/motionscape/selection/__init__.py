@@ -1,1 +1,0 @@
-"""What helps to choose among clips: picture measures, duplicates and splits."""

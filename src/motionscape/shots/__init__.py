@@ -1,1 +1,0 @@
-"""Shots: where TransNetV2 sees cuts, dissolves and fades."""

@@ -1,0 +1,134 @@
+"""What a service is asked, how its answers are kept, and how they are checked.
+
+Answers were paid for. Every release must find and read those of all earlier ones, so leave `answer_path` and the
+prompt's words as they are, and give any new field of `Answer` a default.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+
+from motionscape.config.caption import DRONE_FLIGHT, CaptionSettings
+from motionscape.core.files import read_json
+from motionscape.core.store import CAPTIONS, Store
+from motionscape.records.caption_windows import WEATHERS, CaptionWindow, Weather
+from motionscape.stages.captions.phrases import short_name
+from motionscape.stages.captions.windows import CUT_OFF, NOT_VALID, REFUSED, UNUSABLE, Window
+from motionscape.timeline import Span
+
+PROMPT = """\
+These frames are from one shot of a video, in order. Describe only what is visible, and name no place or person.
+Answer with one JSON object that has these keys:
+"scene": one sentence on what the frames show, with nothing about the camera or its motion.
+"light": one short sentence on the light.
+"motion": one short sentence on how the camera moves.
+"environment": the kind of place, in at most five words.
+"weather": one of sunny, overcast, rainy, snowy, foggy, night, indoor, unknown.
+"valid": true if the frames show {validity}; otherwise false.
+"""
+_PROPERTIES = {name: {"type": "string"} for name in ("scene", "light", "motion", "environment")} | {
+    "weather": {"type": "string", "enum": list(WEATHERS)},
+    "valid": {"type": "boolean"},
+}
+SCHEMA = {"type": "object", "properties": _PROPERTIES, "required": list(_PROPERTIES), "additionalProperties": False}
+
+LOW_DETAIL_SIDE = 512
+LONGEST_TEXT = 600
+APOLOGY = re.compile(r"(?:sorry|i['’]m (?:sorry|unable|not able)|i (?:am (?:sorry|unable)|can['’]?t|cannot))\b", re.I)
+_MOVES = r"(?:camera|drone) (?:\w+ly |is )?(?:mov|pan|tilt|fl[iy]|glid|zoom|ris|ascend|descend)"
+_PAST = "(?:over|above|across|along|through|towards?|past|around)"
+CAMERA_MOVES = re.compile(rf"\b{_MOVES}", re.I)
+# How the words on the camera come out of a sentence that also says what it sees.
+CAMERA_CLAUSES = {
+    rf"^(?:As|While) the {_MOVES}[^,.]*, ": "",
+    rf",? (?:as|while) the {_MOVES}[^.]*": "",
+    rf"^The {_MOVES}[^.]*? {_PAST} (?=(?:an?|the) )": "The video shows ",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """As it arrived. It is checked each time it is read, so that a better check costs no request."""
+
+    content: str
+    refusal: str = ""
+    finish_reason: str = "stop"
+    model: str = ""  # as the service names it, often with a date
+    max_tokens: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def prompt_for(settings: CaptionSettings) -> str:
+    # With the check off the usual question is still asked, so that turning it off or on costs nothing.
+    return PROMPT.format(validity=settings.validity or DRONE_FLIGHT) + settings.instructions
+
+
+def answer_path(store: Store, content_hash: str, window: Window, settings: CaptionSettings) -> Path:
+    key = window.frames, prompt_for(settings), settings.model_name, settings.detail
+    return store.path(CAPTIONS, content_hash, key, ".json")
+
+
+def stored_answer(path: Path, max_tokens: int) -> Answer | None:
+    """None if the window has to be asked about."""
+    try:
+        answer = read_json(path, Answer)
+    except (FileNotFoundError, ValidationError):  # a power cut can leave an empty file
+        return None
+    return None if answer.finish_reason == "length" and answer.max_tokens < max_tokens else answer
+
+
+def read_answer(answer: Answer, span: Span, checks_validity: bool) -> CaptionWindow:
+    if answer.refusal or answer.finish_reason == "content_filter" or APOLOGY.match(answer.content):
+        return CaptionWindow(span, rejection=REFUSED)
+    if answer.finish_reason == "length":
+        return CaptionWindow(span, rejection=CUT_OFF)
+    # Servers that ignore the schema often put a code fence around the object.
+    text = re.sub(r"^\s*```(?:json)?|```\s*$", "", answer.content)
+    try:
+        if not _Verdict.model_validate_json(text).valid and checks_validity:
+            return CaptionWindow(span, rejection=NOT_VALID)
+        caption = _Caption.model_validate_json(text)
+    except ValidationError:
+        return CaptionWindow(span, rejection=UNUSABLE)
+    if APOLOGY.match(caption.scene):
+        return CaptionWindow(span, rejection=REFUSED)
+    scene, light = _without_camera_motion(caption.scene), _without_camera_motion(caption.light)
+    return CaptionWindow(span, caption.weather, caption.environment, scene, light, caption.motion)
+
+
+def _words(text: str) -> str:
+    text = " ".join(text.split())
+    if not re.search(r"[^\W\d]{2}", text) or len(text) > LONGEST_TEXT or not text.isprintable():
+        raise ValueError("not a short text")
+    return text
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + ("" if text[-1] in ".!?。" else ".")
+
+
+def _without_camera_motion(text: str) -> str:
+    """A guess that slipped into another field could contradict the measured motion."""
+    for clause, stand_in in CAMERA_CLAUSES.items():
+        text = re.sub(clause, stand_in, text) or text
+    sentences = [each for each in re.split(r"(?<=[.!?]) ", text) if not CAMERA_MOVES.search(each)]
+    return _sentence(" ".join(sentences) or text)
+
+
+_Sentence = Annotated[str, AfterValidator(_words), AfterValidator(_sentence)]
+
+
+class _Verdict(BaseModel):
+    valid: bool
+
+
+class _Caption(BaseModel):
+    scene: _Sentence
+    light: _Sentence
+    motion: _Sentence
+    environment: Annotated[str, AfterValidator(short_name), AfterValidator(_words)]
+    weather: Annotated[Weather, BeforeValidator(lambda word: str(word).strip().lower())]

@@ -1,0 +1,92 @@
+"""The `local` back end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+
+from motionscape.config.caption import DRONE_FLIGHT, CaptionSettings
+from motionscape.core.hashing import code_hash, digest
+from motionscape.core.progress import progress
+from motionscape.core.store import Store
+from motionscape.models.clip import Clip
+from motionscape.models.weights import Weights
+from motionscape.records.caption_windows import CaptionWindow
+from motionscape.records.proxy import Proxy
+from motionscape.stages.captions import describer, judge
+from motionscape.stages.captions.describer import Description, describe
+from motionscape.stages.captions.judge import Judge, make_judge
+from motionscape.stages.captions.phrases import BANNED_WORDS
+from motionscape.stages.captions.windows import NOT_VALID, UNUSABLE, Window
+from motionscape.stages.captions.writer import Writer
+
+WEATHER_REACH = 3  # windows on each side, within the shot, that have half the say
+
+
+@dataclass
+class LocalCaptioner:
+    settings: CaptionSettings
+    weights: Weights
+    clip: Clip
+    clip_revision: str
+    store: Store
+
+    def caption(self, proxy: Proxy, windows: Sequence[Window]) -> list[CaptionWindow]:
+        paths = {window: self._path(proxy, window) for window in windows}
+        missing = [window for window in windows if not paths[window].exists()]
+        for window, description in progress(self._describe(proxy, missing), len(missing), "windows"):
+            description.save(paths[window])
+        captions: list[CaptionWindow] = []
+        for _, group in groupby(windows, lambda window: window.segment):
+            shot = list(group)
+            captions += self._judge_shot(shot, [Description.load(paths[window]) for window in shot])
+        return captions
+
+    @cached_property
+    def writer(self) -> Writer:
+        return Writer(self.weights.path, self.clip.compute, BANNED_WORDS)
+
+    @cached_property
+    def judge(self) -> Judge:
+        validity = self.settings.validity or DRONE_FLIGHT
+
+        def write(path: Path) -> None:
+            make_judge(self.clip.embed_texts, validity).save(path)
+
+        model = digest(self.clip.architecture, self.clip_revision)
+        return Judge.load(self.store.fetch("prompts", model, (validity, code_hash(judge.__file__)), ".npz", write))
+
+    def _path(self, proxy: Proxy, window: Window) -> Path:
+        models = self.weights.revision, self.clip.architecture, self.clip_revision, self.clip.compute.description
+        settings = self.settings.frames_shown, self.settings.instructions
+        key = window.frames, window.crop, proxy.info.proxy_key, models, settings, code_hash(describer.__file__)
+        return self.store.path("descriptions", proxy.info.content_hash, key, ".npz")
+
+    def _describe(self, proxy: Proxy, windows: Sequence[Window]) -> Iterator[tuple[Window, Description]]:
+        settings = self.settings
+        size = settings.batch_size or (32 if self.clip.compute.device.type == "cuda" else 8)
+        # Pictures of one size make prompts of one length, so a batch needs no padding.
+        for _, alike in groupby(sorted(windows, key=lambda each: each.crop.size), lambda each: each.crop.size):
+            while batch := list(islice(alike, size)):
+                frames = [list(proxy.rgb(window.frames, window.crop)) for window in batch]
+                descriptions = describe(frames, self.writer, self.clip, settings.frames_shown, settings.instructions)
+                yield from zip(batch, descriptions, strict=True)
+
+    def _judge_shot(self, windows: Sequence[Window], descriptions: Sequence[Description]) -> Iterator[CaptionWindow]:
+        pictures = np.stack([description.embeddings.mean(axis=0, dtype=float) for description in descriptions])
+        for index, (window, description) in enumerate(zip(windows, descriptions, strict=True)):
+            environment, scene, motion = description.texts.tolist()
+            if self.settings.validity and not self.judge.is_valid(description.embeddings.astype(float)):
+                yield CaptionWindow(window.span, rejection=NOT_VALID)
+            elif not scene:
+                yield CaptionWindow(window.span, rejection=UNUSABLE)
+            else:
+                around = pictures[max(0, index - WEATHER_REACH) : index + WEATHER_REACH + 1].mean(axis=0)
+                picture = (pictures[index] + around) / 2
+                weather = self.judge.weather(picture)
+                yield CaptionWindow(
+                    window.span, weather, environment, scene, self.judge.light(picture, weather), motion
+                )

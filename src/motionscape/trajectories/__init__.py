@@ -1,1 +1,0 @@
-"""The `trajectories` stage: a camera for every frame of every segment, from the back end that the user chose."""

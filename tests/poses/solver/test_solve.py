@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.poses import FPS, SIZE, path, tracked
+
+from benchmarks.accuracy import pose_errors
+from motionscape.cameras import Lens
+from motionscape.poses.gate.evidence import examine
+from motionscape.poses.solver.solve import ZOOMS, solve
+from motionscape.poses.tracking.tracks import SWEEP, XY
+from motionscape.render.motion import Motion
+
+FISHEYE = Lens.from_fov(SIZE, 150, "opencv_fisheye")
+WEAVE = Motion(25, weave_deg=25)
+
+
+@pytest.mark.parametrize(
+    ("motion", "lens"),
+    [
+        (WEAVE, FISHEYE),
+        (Motion(25, yaw_dps=30, roll_dps=180), Lens.from_fov(SIZE, 120)),
+        (Motion(orbit_dps=10), Lens.from_fov(SIZE, 60)),
+    ],
+)
+def test_path_and_lens_are_recovered(motion, lens):
+    truth = path(motion)
+    (estimate,) = solve(tracked(truth, lens), None)
+    assert pose_errors(estimate.cam_to_world, truth, FPS).ate_percent < 0.2
+    assert estimate.focal_determined and estimate.intrinsics[0, 0] == pytest.approx(lens.intrinsics[0], rel=0.02)
+
+
+def test_straight_flight_does_not_claim_a_focal_length():
+    (estimate,) = solve(tracked(path(Motion(15))), None)
+    assert not estimate.focal_determined
+
+
+def test_a_known_lens_is_used_and_published_unchanged():
+    lens = Lens(np.array([420.0, 410, 330, 170]), "opencv", np.array([-0.2, 0.05, 1e-3, -1e-3]))
+    truth = path(Motion(15))
+    (estimate,) = solve(tracked(truth, lens), lens)
+    assert (estimate.intrinsics == lens.intrinsics).all() and (estimate.distortion == lens.distortion).all()
+    assert estimate.focal_determined and pose_errors(estimate.cam_to_world, truth, FPS).heading_deg < 0.3
+
+
+@pytest.mark.parametrize("motion", [Motion(0), Motion(0, yaw_dps=40, pitch_dps=5)])
+def test_a_camera_that_stays_in_place_gets_no_translation(motion):
+    (estimate,) = solve(tracked(path(motion)), None)
+    assert not estimate.cam_to_world[:, :3, 3].any()
+
+
+@pytest.mark.parametrize("motion", [Motion(1.0, (1, 0, 1)), Motion(8, yaw_dps=90)])
+def test_slight_movement_is_kept(motion):
+    truth = path(motion)
+    (estimate,) = solve(tracked(truth), None)
+    assert pose_errors(estimate.cam_to_world, truth, FPS).heading_deg < 10
+
+
+def test_twice_the_speed_is_twice_the_translation():
+    def step(speed):
+        footage = tracked(path(Motion(speed, (1, 0, 0))), Lens.from_fov(SIZE, 80))
+        centres = examine(footage, solve(footage, Lens.from_fov(SIZE, 80))[0]).trajectory.normalised().cam_to_world
+        return np.linalg.norm(centres[-1, :3, 3])
+
+    assert step(16) / step(8) == pytest.approx(2, rel=0.1)
+
+
+def test_repeated_frames_get_the_same_pose():
+    shown = np.arange(90) - (np.arange(90) % 5 == 4)
+    truth = path(WEAVE)[shown]
+    footage = tracked(truth, noise_px=0.05)
+    (estimate,) = solve(footage, None)
+    assert (footage.repeated == (np.arange(90) % 5 == 4)).all()
+    assert (estimate.cam_to_world[4::5] == estimate.cam_to_world[3::5]).all()
+    assert pose_errors(estimate.cam_to_world, truth, FPS).ate_percent < 0.2
+
+
+def test_rolling_shutter_is_measured():
+    truth = path(Motion(25, weave_deg=30, weave_period_s=2))
+    footage = tracked(truth)
+    footage.tracks.samples[:, XY] += 0.7 * footage.tracks.samples[:, SWEEP]
+    (estimate,) = solve(footage, None)
+    assert estimate.readout == pytest.approx(0.7, abs=0.1)
+    assert pose_errors(estimate.cam_to_world, truth, FPS).ate_percent < 0.2
+
+
+def test_only_the_frames_around_a_zoom_are_given_up():
+    footage = tracked(path(Motion(10, (1, 0, 1)), seconds=14))
+    for tracks in (footage.tracks, footage.held_out):
+        _, frame, row = tracks.flat()
+        zoom = np.interp(frame, (195, 225), (1, 1.3))[:, None]
+        tracks.samples[row, XY] = (tracks.samples[row, XY] - (319.5, 179.5)) * zoom + (319.5, 179.5)
+    faults = np.concatenate([[each.fault] * len(each.cam_to_world) for each in solve(footage, None)])
+    assert len(faults) == 420 and set(faults[195:225]) == {ZOOMS} and set(faults[:60]) == set(faults[-60:]) == {""}
+
+
+def test_a_break_in_tracking_gives_two_pieces():
+    footage = tracked(path(WEAVE))
+    tracks = footage.tracks
+    broken = tracks.clipped(np.where(tracks.first < 40, 0, 45), np.where(tracks.first < 40, 40, 90))
+    estimates = solve(replace(footage, tracks=broken), None)
+    assert [(each.first, len(each.cam_to_world)) for each in estimates] == [(0, 40), (45, 45)]
+
+
+@pytest.mark.parametrize("fov_deg", [50, 80])
+def test_sliding_over_flat_ground_is_not_a_pan(fov_deg):
+    truth = path(Motion(3, (1, 0, 1)), seconds=4, tilt_deg=89)
+    (estimate,) = solve(tracked(truth, Lens.from_fov(SIZE, fov_deg), altitude=80, relief=0, noise_px=0.2), None)
+    errors = pose_errors(estimate.cam_to_world, truth, FPS)
+    assert errors.heading_deg < 5 and errors.turn_deg < 0.2
+
+
+def test_a_pan_with_a_long_lens_is_not_a_slide():
+    lens = Lens.from_fov(SIZE, 15)
+    (estimate,) = solve(tracked(path(Motion(0, yaw_dps=3), seconds=4), lens, noise_px=0.2), None)
+    assert not estimate.cam_to_world[:, :3, 3].any()
+    assert estimate.intrinsics[0, 0] == pytest.approx(lens.intrinsics[0], rel=0.1)
+
+
+@pytest.mark.parametrize("zoom", [1.15, 1 / 1.15])
+def test_a_slight_zoom_is_not_faster_flight(zoom):
+    footage = tracked(path(Motion(15)), strays=0)
+    _, frame, row = footage.tracks.flat()
+    samples = footage.tracks.samples
+    samples[row, XY] = (samples[row, XY] - (319.5, 179.5)) * zoom ** (frame[:, None] / 90) + (319.5, 179.5)
+    assert {estimate.fault for estimate in solve(footage, None)} == {ZOOMS}
