@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow as pa
 
 from motionscape.core.arrays import Array, Image
-from motionscape.core.hashing import code_hash
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.records.columns import Column
 from motionscape.records.proxy import Proxy, luma
 from motionscape.timeline import Span
@@ -86,7 +86,7 @@ def fingerprint_columns(proxy: Proxy, span: Span, store: Store) -> dict[str, obj
         frames = proxy.decode(traced_frames(span, len(proxy.timeline)))
         path.write_text(Fingerprints.of(map(thumbnail, frames), len(span)).to_text())
 
-    key = span, proxy.info.proxy_key, code_hash(__file__)
+    key = span, proxy.info.proxy_key, VERSIONS["spans"]
     return {
         "fingerprints": store.fetch("fingerprints", proxy.info.content_hash, key, ".txt", write).read_text(),
         "source_frames": len(proxy.timeline),

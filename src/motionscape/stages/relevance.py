@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from motionscape.core.arrays import Array, ArrayRecord, Image
-from motionscape.core.hashing import code_hash
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.models.clip import LOGIT_SCALE, Clip
 from motionscape.records.proxy import Proxy
 from motionscape.records.scores import RelevanceScores
@@ -50,7 +50,7 @@ def score_relevance(
         embed_frames(samples, lambda frames: clip.embed_images(_centres(proxy, frames)), skip_alike).save(path)
 
     model = clip.architecture, revision, clip.compute.description
-    key = proxy.info.proxy_key, model, fps, skip_alike, code_hash(__file__)
+    key = proxy.info.proxy_key, model, fps, skip_alike, VERSIONS["relevance"]
     return score(FrameEmbeddings.load(store.fetch("embeddings", proxy.info.content_hash, key, ".npz", write)), prompts)
 
 

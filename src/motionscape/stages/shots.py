@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from motionscape.core.arrays import Array, Image
-from motionscape.core.hashing import code_hash
 from motionscape.core.parallel import batches_ahead
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.models.compute import Compute
 from motionscape.models.transnet import THUMBNAIL_SIZE, WindowedPrediction, load_network
 from motionscape.records.proxy import Proxy
@@ -34,7 +34,7 @@ def score_shots(proxy: Proxy, compute: Compute, store: Store) -> ShotScores:
         images = progress(proxy.rgb(whole.frames, proxy.picture_area(whole)), len(whole), "frames")
         score_frames(images, len(whole) / proxy.timeline.seconds(whole), compute).save(path)
 
-    key = proxy.info.proxy_key, compute.description, code_hash(__file__)
+    key = proxy.info.proxy_key, compute.description, VERSIONS["shots"]
     return ShotScores.load(store.fetch("shots", proxy.info.content_hash, key, ".npz", write))
 
 

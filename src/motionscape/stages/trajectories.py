@@ -11,10 +11,10 @@ from motionscape.cameras import Lens
 from motionscape.config.lens import KnownLens
 from motionscape.core.arrays import Array
 from motionscape.core.files import atomic, link
-from motionscape.core.hashing import code_hash
 from motionscape.core.parallel import map_stored
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.poses.backends.interface import Backend
 from motionscape.poses.recover import examined
 from motionscape.poses.solution import depth_path, solution_path
@@ -35,7 +35,7 @@ def write_trajectories(
     processes: int = 1,
 ) -> None:
     def fetch(segment: Segment) -> Path:
-        key = segment, proxy.info.proxy_key, backend.name, backend.key, known, code_hash(__file__)
+        key = segment, proxy.info.proxy_key, backend.name, backend.key, known, VERSIONS["trajectories"]
         write = partial(_solve_segment, proxy=proxy, segment=segment, backend=backend, known=known)
         return store.fetch("trajectories", proxy.info.content_hash, key, "", write)
 

@@ -14,10 +14,11 @@ from motionscape.config.experiments import OtherDataset
 from motionscape.core.arrays import Image
 from motionscape.core.errors import InputError, RunError
 from motionscape.core.files import read_json, sha256, write_json
-from motionscape.core.hashing import code_hash, digest
+from motionscape.core.hashing import digest
 from motionscape.core.layout import VideoFiles
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.flow_pairs import FlowPairs
 from motionscape.outputs.experiments.files import files_in
 from motionscape.outputs.experiments.pictures import grey, image_sequences, read_image, scaled
@@ -64,7 +65,13 @@ class Surveyor:
         chosen = drawn(listed, str, sample, seed)
         for clip in progress(chosen, len(chosen), "clips"):
             content = digest([sha256(file) for file in listed[clip]])
-            key = dataset.fps, self.proxy_pixels, self.estimator.name, self.estimator.key, code_hash(__file__)
+            key = (
+                dataset.fps,
+                self.proxy_pixels,
+                self.estimator.name,
+                self.estimator.key,
+                VERSIONS["flow_of_other_dataset"],
+            )
             try:
                 path = self.store.fetch("flow", content, key, ".json", partial(self._write, listed[clip], dataset.fps))
                 clips[clip] = read_json(path, float)

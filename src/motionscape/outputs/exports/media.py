@@ -4,8 +4,8 @@ from pathlib import Path
 
 import cv2
 
-from motionscape.core.hashing import code_hash
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.outputs.exports.format import Media, image_name
 from motionscape.video.writer import write_video
 from motionscape.windows import Window
@@ -21,7 +21,7 @@ def fetch_media(window: Window, kind: Media, crf: int, store: Store) -> Path | N
     if kind == "video" and window.is_whole_clip:
         return clip.video
     lens = clip["cameras_sha256"] if window.framing.undistort else None
-    key = clip["video_sha256"], window.rows.tolist(), window.framing, lens, code_hash(__file__)
+    key = clip["video_sha256"], window.rows.tolist(), window.framing, lens, VERSIONS["export_part"]
 
     def write_images(folder: Path) -> None:
         folder.mkdir()

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from motionscape.api import Clips, open_dataset
 from motionscape.config.root import Config
 from motionscape.core.files import read_json
-from motionscape.core.hashing import code_hash, digest
+from motionscape.core.hashing import digest
 from motionscape.core.layout import Layout
 from motionscape.core.owned_folder import OwnedFolder, owned_folder
 from motionscape.core.progress import progress
+from motionscape.core.versions import VERSIONS
 from motionscape.flow_pairs import PUBLISHED
 from motionscape.outputs.report.scene import scene
 from motionscape.outputs.report.scripts import delivery, link_experiments, page_json
@@ -88,7 +89,7 @@ def _write_scenes(folder: OwnedFolder, clips: Clips) -> list[str]:
     """Each is named after what it is made from, so that a rerun writes only the new ones."""
     names, inputs = [], ["cameras", "cameras_sha256", "fps", "crop_width", "crop_height", "flow_pairs", "motion_labels"]
     for clip in progress(Clips(clips.root, clips.table.select(inputs)), len(clips), "clips"):
-        name = digest(clip.row, code_hash(__file__))[:14]
+        name = digest(clip.row, VERSIONS["report"])[:14]
         names.append(name)
         if not folder.claim(path := f"scenes/{name[:2]}/{name}.js").exists():
             folder.write(path, delivery(scene(clip)))

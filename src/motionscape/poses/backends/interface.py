@@ -5,7 +5,7 @@ from typing import Protocol
 
 from motionscape.cameras import Lens
 from motionscape.core.arrays import Array
-from motionscape.core.hashing import code_hash
+from motionscape.core.versions import VERSIONS
 from motionscape.poses.gate.decision import TOO_FEW_TRACKS
 from motionscape.poses.solution import Estimate
 from motionscape.poses.solver.solve import solve
@@ -37,7 +37,7 @@ class Backend(Protocol):
 
 class TracksBackend:
     name = "tracks"
-    key = code_hash(__file__)
+    key = VERSIONS["tracks"]
 
     def estimate(self, proxy: Proxy, segment: Segment, footage: Footage, lens: Lens | None) -> Answer:
         return Answer(solve(footage, lens))

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from motionscape.config.caption import DRONE_FLIGHT, CaptionSettings
-from motionscape.core.hashing import code_hash, digest
+from motionscape.core.hashing import digest
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.models.clip import Clip
 from motionscape.models.weights import Weights
 from motionscape.records.caption_windows import CaptionWindow
 from motionscape.records.proxy import Proxy
-from motionscape.stages.captions import describer, judge
 from motionscape.stages.captions.describer import Description, describe
 from motionscape.stages.captions.judge import Judge, make_judge
 from motionscape.stages.captions.phrases import BANNED_WORDS
@@ -57,12 +57,12 @@ class LocalCaptioner:
             make_judge(self.clip.embed_texts, validity).save(path)
 
         model = digest(self.clip.architecture, self.clip_revision)
-        return Judge.load(self.store.fetch("prompts", model, (validity, code_hash(judge.__file__)), ".npz", write))
+        return Judge.load(self.store.fetch("prompts", model, (validity, VERSIONS["captions"]), ".npz", write))
 
     def _path(self, proxy: Proxy, window: Window) -> Path:
         models = self.weights.revision, self.clip.architecture, self.clip_revision, self.clip.compute.description
         settings = self.settings.frames_shown, self.settings.instructions
-        key = window.frames, window.crop, proxy.info.proxy_key, models, settings, code_hash(describer.__file__)
+        key = window.frames, window.crop, proxy.info.proxy_key, models, settings, VERSIONS["descriptions"]
         return self.store.path("descriptions", proxy.info.content_hash, key, ".npz")
 
     def _describe(self, proxy: Proxy, windows: Sequence[Window]) -> Iterator[tuple[Window, Description]]:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from motionscape.config.curation import ClipSettings
 from motionscape.core.files import atomic, link, sha256
-from motionscape.core.hashing import code_hash
 from motionscape.core.layout import span_file
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.records.proxy import Proxy
 from motionscape.stages.clips.cutting import write_clip
 from motionscape.stages.clips.seeking import NumberedSource
@@ -39,7 +39,7 @@ def cut_clips(
 
         new_folder.mkdir()
         for span in spans:
-            key = span, settings.copy_frames, settings.crf, settings.preset, code_hash(__file__)
+            key = span, settings.copy_frames, settings.crf, settings.preset, VERSIONS["clips"]
             stored = store.fetch("clips", proxy.info.content_hash, key, ".mp4", partial(write, span))
             key_of_bytes = key, stored.stat().st_size
             checksum = store.fetch("clips", proxy.info.content_hash, key_of_bytes, ".sha256", partial(_sum, stored))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from motionscape.core.arrays import Array
-from motionscape.core.hashing import code_hash
 from motionscape.core.parallel import map_stored
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.flow_pairs import FPS, PAIR, SIZE, FlowPairs
 from motionscape.records.proxy import Proxy
 from motionscape.records.segments import Segment
@@ -41,7 +41,7 @@ def measure_segments(
         np.save(path, measure(ProxyFrames(proxy, segment.crop), proxy.timeline, segment.span, estimator))
 
     def fetch(segment: Segment) -> Array:
-        key = segment, proxy.info.proxy_key, estimator.name, estimator.key, code_hash(__file__)
+        key = segment, proxy.info.proxy_key, estimator.name, estimator.key, VERSIONS["flow"]
         return np.load(store.fetch("flow", proxy.info.content_hash, key, ".npy", functools.partial(write, segment)))
 
     return FlowPairs(estimator.name, np.concatenate([np.zeros(0, PAIR), *map_stored(fetch, segments, processes)]))

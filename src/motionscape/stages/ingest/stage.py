@@ -15,10 +15,11 @@ from av.video.frame import PictureType
 from motionscape.core.arrays import Array
 from motionscape.core.errors import InputError
 from motionscape.core.files import link, read_json, sha256, write_json
-from motionscape.core.hashing import code_hash, digest
+from motionscape.core.hashing import digest
 from motionscape.core.layout import VideoFiles
 from motionscape.core.progress import console, progress
 from motionscape.core.store import PROXIES, Store
+from motionscape.core.versions import VERSIONS
 from motionscape.records.proxy import PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
 from motionscape.stages.ingest.bars import black_bars
 from motionscape.stages.ingest.decoding import DecodeLog
@@ -44,7 +45,7 @@ def ingest(
 ) -> None:
     # Reading the whole file first also shows that whatever goes wrong later is the content's fault, not the disk's.
     content_hash = sha256(source)
-    key = digest(proxy_pixels, decoder, code_hash(__file__), av.__version__)
+    key = digest(proxy_pixels, decoder, VERSIONS["ingest"], av.__version__)
     decoding_threads = threads + (threads > 1)  # at any time, about one is waiting for a frame that another holds
 
     def write(folder: Path, decoder: str = decoder) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from motionscape.cameras import PixelMap, Trajectory, invert, transform
 from motionscape.core.arrays import Array
-from motionscape.core.hashing import code_hash
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.records.frame_codes import WORDS, frame_code
 from motionscape.records.picture_quality import picture_columns
 from motionscape.records.proxy import Crop, Proxy, luma
@@ -60,7 +60,7 @@ def clip_look(proxy: Proxy, span: Span, crop: Crop, store: Store) -> Look:
         np.save(folder / CODES, np.array(codes, "<u4").reshape(-1, WORDS))
         (folder / MEASURES).write_text(json.dumps(picture_columns(images)))
 
-    key = span, crop, proxy.info.proxy_key, code_hash(__file__)
+    key = span, crop, proxy.info.proxy_key, VERSIONS["spans"]
     folder = store.fetch("looks", proxy.info.content_hash, key, "", write)
     to_unit = proxy.to_clip_pixels(crop).inverse().then(PixelMap.resize(crop.size, (1, 1)))
     return Look(folder / STRIP, tiles, to_unit, np.load(folder / CODES), json.loads((folder / MEASURES).read_bytes()))
@@ -70,6 +70,4 @@ def rejected_strip(proxy: Proxy, span: Span, store: Store) -> Path:
     def write(path: Path) -> None:
         save_strip(path, list(proxy.rgb(span.start_frame + tile_frames(len(span), proxy.timeline.seconds(span)))))
 
-    return store.fetch(
-        "looks", proxy.info.content_hash, (span, proxy.info.proxy_key, code_hash(__file__)), ".jpg", write
-    )
+    return store.fetch("looks", proxy.info.content_hash, (span, proxy.info.proxy_key, VERSIONS["spans"]), ".jpg", write)

@@ -14,10 +14,11 @@ from motionscape.config.experiments import Condition, ContinuationSettings
 from motionscape.core.arrays import Image
 from motionscape.core.errors import RunError
 from motionscape.core.files import atomic, link, read_json, sha256, write_json
-from motionscape.core.hashing import code_hash, digest
+from motionscape.core.hashing import digest
 from motionscape.core.layout import Layout
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.motion import motion_sentence
 from motionscape.outputs.experiments.pictures import read_video, scaled
 from motionscape.outputs.experiments.sampling import drawn
@@ -111,7 +112,7 @@ def _candidates(metadata: Path, settings: ContinuationSettings) -> list[dict[str
 def _write_case(case: Case, row: dict[str, Any], dataset: Path, settings: ContinuationSettings, store: Store) -> None:
     observed, future = settings.observed_frames, settings.future_frames
     clip, crop = dataset / row["file_name"], _middle(Crop(*(row[name] for name in CROP)), settings.size)
-    clip_hash, key = sha256(clip), (observed, future, crop, settings.size, code_hash(__file__))
+    clip_hash, key = sha256(clip), (observed, future, crop, settings.size, VERSIONS["continuation_cases"])
     stored = Case(store.fetch("cases", clip_hash, key, "", partial(_cut, clip, crop, row["fps"], settings)))
     link(stored.observed_video, case.observed_video)
     link(stored.future_video, case.future_video)

@@ -9,8 +9,8 @@ import numpy as np
 from motionscape.cameras import PixelMap, Trajectory
 from motionscape.core.arrays import Image
 from motionscape.core.files import read_json, sha256, write_json
-from motionscape.core.hashing import code_hash
 from motionscape.core.store import Store
+from motionscape.core.versions import VERSIONS
 from motionscape.outputs.experiments.continuation import metrics
 from motionscape.outputs.experiments.continuation.cases import Case
 from motionscape.outputs.experiments.continuation.generators import TRUTH, Generator, Size
@@ -50,7 +50,7 @@ class Scorer:
         if (frames_key := generator.key(case)) is None:
             return None
         cameras = sha256(case.cameras_file) if case.cameras_file.exists() else None
-        key = frames_key, cameras, self.overlap_frames, self.width, self.networks.key, code_hash(__file__)
+        key = frames_key, cameras, self.overlap_frames, self.width, self.networks.key, VERSIONS["continuation"]
         folder = self.store.fetch("scores", case.info.content_hash, key, "", partial(self._write, generator, case))
         result = read_json(folder / "result.json", Result)
         return Result(result.ranges, result.tracked, folder / result.preview)

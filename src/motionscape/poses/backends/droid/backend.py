@@ -11,7 +11,7 @@ import torch
 
 from motionscape.cameras import Lens
 from motionscape.core.arrays import Image
-from motionscape.core.hashing import code_hash
+from motionscape.core.versions import VERSIONS
 from motionscape.models.compute import Compute
 from motionscape.models.weights import Weights
 from motionscape.poses.backends.droid.checkpoint import load_network
@@ -43,7 +43,7 @@ class DroidBackend:
 
     @property
     def key(self) -> object:
-        return code_hash(__file__), self.weights.revision, self.compute.description, self.pixels, self.save_depth
+        return VERSIONS["droid"], self.weights.revision, self.compute.description, self.pixels, self.save_depth
 
     @cached_property
     def network(self) -> Network:

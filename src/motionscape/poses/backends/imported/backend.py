@@ -9,8 +9,8 @@ import numpy as np
 from motionscape.cameras import Lens
 from motionscape.core.arrays import Array
 from motionscape.core.files import sha256
-from motionscape.core.hashing import code_hash
 from motionscape.core.progress import console
+from motionscape.core.versions import VERSIONS
 from motionscape.poses.backends.imported.finding import vipe_lens_files
 from motionscape.poses.backends.imported.fitting import fit_between, fit_lens
 from motionscape.poses.backends.imported.formats import GivenPoses, PoseFileError, read_poses
@@ -41,7 +41,9 @@ class ImportBackend:
     def key(self) -> object:
         given = self.given  # so that a fault is reported even where its outcome is stored
         files = [self.path, *vipe_lens_files(self.path)] if self.path else []
-        return code_hash(__file__), given if isinstance(given, str) else [sha256(f) for f in files if f.is_file()]
+        return VERSIONS["imported_poses"], given if isinstance(given, str) else [
+            sha256(f) for f in files if f.is_file()
+        ]
 
     @cached_property
     def given(self) -> GivenPoses | str:
