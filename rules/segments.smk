@@ -1,3 +1,6 @@
+from dataclasses import astuple
+
+
 rule segments:
     input:
         every_video(VIDEO.segments),
@@ -19,6 +22,6 @@ rule segments_video:
         **needs(),
     params:
         job("segments", "segments", "shots", "relevance.enabled", "relevance.threshold", "relevance.smoothing_seconds"),
-        from_source(excerpts=lambda source: [[each.start_s, each.end_s] for each in source.excerpts]),
+        from_source(excerpts=lambda source: [astuple(each.time_range) for each in source.excerpts]),
     shell:
         RUN

@@ -5,6 +5,7 @@ import pytest
 
 from motionscape.core.errors import RunError
 from motionscape.sources.listing import list_sources
+from motionscape.sources.time_ranges import TimeRange
 from motionscape.sources.urls import public_url, without_credentials
 
 
@@ -65,7 +66,8 @@ def test_a_sheet_names_videos_from_its_own_folder_and_may_repeat_them(tmp_path):
     (tmp_path / "day" / "a.mp4").touch()
     (tmp_path / "v.csv").write_text("video,start,end\nday/a.mp4,0,5\nday/a.mp4,9,\n")
     (source,) = list_sources([str(tmp_path / "v.csv")], [], tmp_path / "results")
-    assert (source.name, [(each.start_s, each.end_s) for each in source.excerpts]) == ("day/a.mp4", [(0, 5), (9, None)])
+    assert source.name == "day/a.mp4"
+    assert [each.time_range for each in source.excerpts] == [TimeRange(0, 5), TimeRange(9)]
 
 
 @pytest.mark.parametrize(

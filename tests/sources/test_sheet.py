@@ -3,6 +3,7 @@ import pytest
 from motionscape.core.errors import RunError
 from motionscape.sources.sheet import read_sheet
 from motionscape.sources.source import Excerpt
+from motionscape.sources.time_ranges import TimeRange
 
 CLEAN = "video,start,end,fov_deg,pilot\na.mp4,83.5,120,90.5,Zoë\nb c.mp4,,,,007\n"
 
@@ -29,8 +30,8 @@ def read(tmp_path, text, encoding="utf-8"):
 )
 def test_a_sheet_as_people_save_it_reads_like_the_clean_one(text, tmp_path):
     assert read(tmp_path, text) == [
-        ("a.mp4", Excerpt(83.5, 120, {"pilot": "Zoë"}), 90.5),
-        ("b c.mp4", Excerpt(0, None, {"pilot": "007"}), None),
+        ("a.mp4", Excerpt(TimeRange(83.5, 120), {"pilot": "Zoë"}), 90.5),
+        ("b c.mp4", Excerpt(TimeRange(), {"pilot": "007"}), None),
     ]
 
 

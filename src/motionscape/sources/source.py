@@ -6,6 +6,7 @@ from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from motionscape.core.hashing import digest
+from motionscape.sources.time_ranges import TimeRange
 
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")  # in a sheet's `publish` column
 
@@ -14,9 +15,14 @@ YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")  # in a shee
 class Excerpt:
     """One row of a sheet."""
 
-    start_s: float = 0.0
-    end_s: float | None = None
+    time_range: TimeRange = field(default_factory=TimeRange)
     columns: dict[str, str] = field(default_factory=dict)  # the user's own, carried into the dataset
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        # Runs of earlier versions recorded the two times beside the columns.
+        edges = values.get("time_range") or {key: values[key] for key in ("start_s", "end_s")}
+        return cls(TimeRange(**edges), values["columns"])
 
 
 @dataclass(frozen=True)
@@ -38,4 +44,4 @@ class Source:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        return replace(cls(**values), excerpts=[Excerpt(**each) for each in values["excerpts"]])
+        return replace(cls(**values), excerpts=[Excerpt.from_dict(each) for each in values["excerpts"]])

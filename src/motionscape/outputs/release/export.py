@@ -21,7 +21,7 @@ from motionscape.outputs.release.croissant import croissant
 from motionscape.outputs.release.package import CARD, CHECKSUMS, CROISSANT, METADATA, PROVENANCE, Package, Row
 from motionscape.records.columns import Column
 from motionscape.records.schema import CLIP_COLUMNS, published_name, schema
-from motionscape.sources.sheet import column_name
+from motionscape.sources.csv_rows import column_name
 from motionscape.sources.source import NO, YES
 from motionscape.sources.urls import is_url, lasting_url, public_url
 

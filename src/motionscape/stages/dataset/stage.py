@@ -18,7 +18,6 @@ from motionscape.records.tally import Tally
 from motionscape.sources.source import YES, Source
 from motionscape.sources.urls import without_credentials
 from motionscape.stages.dataset.selection import Selection
-from motionscape.timeline import TIME_SLACK_S
 
 OUR_FILE = re.compile(r"[0-9a-f]{12}_\d{7,}_\d{7,}\.(mp4|npz)")
 
@@ -49,19 +48,19 @@ def assemble(layout: Layout, sources: Sequence[Source], config: Config) -> Tally
                         link(span_file(made_in, row["start_frame"], Path(name).suffix), layout.dataset / name)
                         published.add(name)
                         row[column] = name
-                add_clip(row | info.details | _sheet_values(source, row["start_s"]))
+                add_clip(row | info.details | _sheet_values(source, row["start_frame"], row["start_s"]))
     _remove_stale(layout, published)
     return tally
 
 
-def _sheet_values(source: Source, start_s: float) -> dict[str, Any]:
+def _sheet_values(source: Source, start_frame: int, start_s: float) -> dict[str, Any]:
     """Segments end where rows do, so a clip's first frame decides.
 
     Where rows overlap, the first one listed wins; but any of them can keep the video from being published.
     """
     values: dict[str, str] = {}
     for excerpt in source.excerpts:
-        if excerpt.start_s <= start_s + TIME_SLACK_S < (excerpt.end_s or float("inf")):
+        if excerpt.time_range.contains(start_frame, start_s):
             for header, cell in excerpt.columns.items():
                 if (name := published_name(header)) not in values or (name == "publish" and cell.lower() not in YES):
                     values[name] = without_credentials(cell)

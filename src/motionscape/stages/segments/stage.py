@@ -1,6 +1,7 @@
 """Divides a video's frames into segments and rejected spans."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,8 +11,9 @@ from motionscape.core.arrays import Array
 from motionscape.records.proxy import Proxy
 from motionscape.records.scores import RelevanceScores, ShotScores
 from motionscape.records.segments import Segment, Segmentation
+from motionscape.sources.time_ranges import TimeRange
 from motionscape.stages.segments.transitions import between, find_edits
-from motionscape.timeline import TIME_SLACK_S, Rejection, Span, Timeline, nearest, runs
+from motionscape.timeline import Rejection, Span, Timeline, nearest, runs
 
 SMOOTHING_FPS = 5
 # Frames this far apart in time, and far more than is usual for the video, have lost what lay between them.
@@ -25,7 +27,7 @@ def find_segments(
     relevance: RelevanceScores | None,
     settings: RelevanceSettings,
     min_seconds: float,
-    excerpts_s: Sequence[tuple[float, float | None]] = (),
+    excerpts: Sequence[Sequence[Any]] = (),
 ) -> Segmentation:
     timeline = proxy.timeline
     if not len(timeline):
@@ -34,7 +36,7 @@ def find_segments(
     starts, blended = find_edits(shots, 1 / np.median(steps), shot_threshold)
     starts |= proxy.table.breaks
     starts[1:] |= steps[:-1] > max(GAP_S, GAP_FRAMES * np.median(steps))
-    asked_for, excerpt_starts = _excerpts(timeline, excerpts_s)
+    asked_for, excerpt_starts = _excerpts(timeline, [TimeRange(*fields) for fields in excerpts])
 
     free = np.ones(len(timeline), bool)
     rejections = []
@@ -69,11 +71,12 @@ def _pieces(starts: Array, kept: Array) -> list[Span]:
     return [run.shifted(shot.start_frame) for shot in between(starts) for run in runs(kept[shot.rows])]
 
 
-def _excerpts(timeline: Timeline, excerpts_s: Sequence[tuple[float, float | None]]) -> tuple[Array, Array]:
+def _excerpts(timeline: Timeline, excerpts: Sequence[TimeRange]) -> tuple[Array, Array]:
     """The frames that some row of the sheet asks for, and those at which a row starts or stops applying."""
-    inside, starts = np.full(len(timeline), not excerpts_s), np.zeros(len(timeline) + 1, bool)
-    for start_s, end_s in excerpts_s:
-        start, end = np.searchsorted(timeline.time_s + TIME_SLACK_S, [start_s, end_s or np.inf])
+    inside, starts = np.full(len(timeline), not excerpts), np.zeros(len(timeline) + 1, bool)
+    time_s = timeline.time_s.tolist()
+    for excerpt in excerpts:
+        start, end = excerpt.frames(time_s)
         inside[start:end] = starts[[start, end]] = True
     return inside, starts[:-1]
 
