@@ -5,14 +5,11 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: workflow.source_path("config.yaml")
-
-
 include: "rules/common.smk"
 include: "rules/resources.smk"
 
 
-# Everything below is relative to the output folder, and Snakemake's own records stay with the results.
+# Everything below is relative to the output folder.
 workdir: SETTINGS.output
 
 
@@ -51,16 +48,4 @@ rule all:
         rules.report.output,
 
 
-onstart:
-    begin_run()
-    record_download_rounds()
-    check_caption_service()
-
-
-onsuccess:
-    link_experiments(LAYOUT)
-    print_summary(LAYOUT)
-
-
-onerror:
-    print_failures(LAYOUT)
+include: "rules/planning.smk"

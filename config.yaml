@@ -1,7 +1,8 @@
 # The settings that most runs touch. docs/settings.md lists them all.
-# Change them here, in a file of your own (--configfile mine.yaml), or one at a time (--config 'pose={enabled: false}').
+# Change them here, in a file of your own (--configfile mine.yaml), or one at a time (--set pose.enabled=false).
 
-# A file, folder, URL or .csv/.tsv sheet, or a list of them. With none, a sample is rendered.
+# A file, folder, URL, .txt list or .csv/.tsv sheet, or a list of them.
+# With none, a run carries on with the output folder's last videos, or renders a sample.
 videos:
 output: results
 exclude: []

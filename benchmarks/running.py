@@ -72,7 +72,7 @@ def stage_costs(output: Path) -> dict[str, StageCost]:
     """Of the jobs of the last run: times summed over videos, and the largest peak of one process."""
     layout, costs = Layout(output), defaultdict[str, StageCost](StageCost)
     run_id = Run.load(layout).id
-    files = [*layout.videos.glob("*/notes/*.json"), *layout.notes.glob("*.json")]
+    files = [*layout.videos.glob("*/jobs/*.json"), *layout.jobs.glob("*.json")]
     for file in sorted(files, key=lambda file: file.stat().st_mtime):
         if (notes := json.loads(file.read_bytes()))["run"] == run_id:
             costs[file.stem] += StageCost(notes["wall_s"], notes["cpu_s"], notes["peak_mb"])

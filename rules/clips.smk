@@ -17,7 +17,6 @@ rule clips_video:
     resources:
         **needs(mem_mb_per_megapixel=400, minutes=6),
     params:
-        job("clips", "clips"),
-        source_file,
+        job("clips", "clips", "hard_links", **SOURCE_FILE),
     shell:
         RUN

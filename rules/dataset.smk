@@ -1,12 +1,3 @@
-STAGES = {
-    "ingest": True,
-    "relevance": SETTINGS.relevance.enabled,
-    "shots": True,
-    "captions": SETTINGS.caption.enabled,
-    "trajectories": SETTINGS.pose.enabled,
-    "flow": SETTINGS.flow.enabled,
-    "clips": SETTINGS.clips.videos,
-}
 RECORDED_SETTINGS = (
     "device precision ingest clip_model relevance shots segments caption pose flow clips selection".split()
 )
@@ -16,10 +7,9 @@ rule dataset:
     input:
         rules.spans.input,
         rules.clips.input,
+        lambda wildcards: [LAYOUT.video(video).columns(stage) for stage in column_stages() for video in SOURCES],
     output:
-        LAYOUT.metadata,
-        LAYOUT.rejected,
-        LAYOUT.provenance,
+        # Not the published files: Snakemake deletes a job's outputs first, and training jobs may be reading those.
         LAYOUT.tally,
     log:
         LAYOUT.logs / "dataset.log",
@@ -31,8 +21,9 @@ rule dataset:
         job(
             "dataset",
             *RECORDED_SETTINGS,
-            stages=[stage for stage, enabled in STAGES.items() if enabled],
-            sheets=digest(sorted((source.name, source.excerpts) for source in SOURCES.values())),
+            column_stages=lambda wildcards: column_stages(),
+            sheets=lambda wildcards: digest(sorted((each.name, each.excerpts) for each in SOURCES.values())),
+            edits=lambda wildcards: digest(PLAN.run.edits),
         ),
     shell:
         RUN

@@ -1,3 +1,8 @@
+def is_to_be_retried(wildcards):
+    record = LAYOUT.video(wildcards.video).download
+    return SETTINGS.download.retry_unavailable and record.exists() and json.loads(record.read_bytes())["fault"]
+
+
 rule download:
     input:
         lambda wildcards: [LAYOUT.video(video).download for video, source in SOURCES.items() if source.url],
@@ -14,8 +19,7 @@ rule download_video:
     resources:
         **needs(),
     params:
-        job("download", "download.max_height"),
-        from_source(url=lambda source: digest(source.url), round=lambda source: download_round(source.id)),
+        job("download", "download.max_height", url=of_source(lambda source: digest(source.url)), redo=is_to_be_retried),
     shell:
         RUN
 

@@ -31,16 +31,22 @@ rule flow_of_other_dataset:
     resources:
         **lasting(240, mem_mb=FLOW_MEM_MB + 1000, model=FLOW_IS_LEARNED),
     params:
-        job("flow_of_other_dataset", *FLOW_SETTINGS, "ingest", "experiments.seed", "experiments.flow_statistics"),
-        lambda wildcards: json.dumps({"name": OTHER_DATASETS[wildcards.dataset]}),
-        lambda wildcards: json.dumps({"stamp": stamp(DATASET_SETTINGS[OTHER_DATASETS[wildcards.dataset]].path)}),
+        job(
+            "flow_of_other_dataset",
+            *FLOW_SETTINGS,
+            "ingest",
+            "experiments.seed",
+            "experiments.flow_statistics",
+            name=lambda wildcards: OTHER_DATASETS[wildcards.dataset],
+            stamp=lambda wildcards: stamp(DATASET_SETTINGS[OTHER_DATASETS[wildcards.dataset]].path),
+        ),
     shell:
         RUN
 
 
 rule flow_statistics:
     input:
-        LAYOUT.metadata,
+        rules.dataset.output,
         [EXPERIMENTS.other_dataset(dataset) for dataset in OTHER_DATASETS],
     output:
         directory(EXPERIMENTS.flow_statistics),
@@ -58,7 +64,7 @@ rule flow_statistics:
 
 rule continuation_cases:
     input:
-        LAYOUT.metadata,
+        rules.dataset.output,
     output:
         directory(EXPERIMENTS.cases),
     log:
@@ -147,7 +153,11 @@ rule continuation:
     resources:
         **lasting(180, mem_mb=4000, model=True),
     params:
-        job("continuation", "device", "experiments.continuation"),
-        lambda wildcards: json.dumps({"stamps": [stamp(folder.path) for folder in CONTINUATION.folders.values()]}),
+        job(
+            "continuation",
+            "device",
+            "experiments.continuation",
+            stamps=lambda wildcards: [stamp(folder.path) for folder in CONTINUATION.folders.values()],
+        ),
     shell:
         RUN

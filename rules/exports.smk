@@ -1,6 +1,5 @@
 import importlib.util
 
-from motionscape.records.export_summary import SUMMARY_FILE
 from motionscape.outputs.exports.check import check_filter, check_formats
 from motionscape.outputs.exports.withdraw import unlisted_exports
 
@@ -8,32 +7,30 @@ TRAINING_FORMATS = sorted(set(SETTINGS.export.formats) - {"release"})
 WINDOW_SETTINGS = [f"export.{key}" for key in "filter size fps frames undistort crf cosmos_frames".split()]
 # A job per video, up to a point: any change to the dataset reruns them all, if only to find their work in the store.
 EXPORT_PARTS = min(len(SOURCES), 256) if TRAINING_FORMATS and SETTINGS.clips.videos else 0
-EXPORT_SUMMARIES = [LAYOUT.exports / name / SUMMARY_FILE for name in TRAINING_FORMATS]
-EXPORT_MARKS = LAYOUT.work / "exports"
+TRAINING_EXPORTS = [LAYOUT.done(f"export-{name}") for name in TRAINING_FORMATS]
 UNLISTED_EXPORTS = unlisted_exports(Layout(SETTINGS.output), SETTINGS.export.formats)
 
-if workflow.is_main_process:
-    try:
-        check_formats(SETTINGS)
-        # A host that leaves the libraries to conda can check only the filter's grammar.
-        if SETTINGS.export.filter and all(map(importlib.util.find_spec, ["pyarrow", "cv2", "av", "scipy"])):
-            check_filter(SETTINGS.export.filter, list(SOURCES.values()))
-    except RunError as error:
-        stop(error)
+
+def check_exports():
+    check_formats(SETTINGS)
+    # Only the filter's grammar can be checked on a host that leaves the libraries to conda, or with unknown columns.
+    has_libraries = all(map(importlib.util.find_spec, ["pyarrow", "cv2", "av", "scipy"]))
+    if SETTINGS.export.filter and has_libraries and not column_stages():
+        check_filter(SETTINGS.export.filter, PLAN.run.sources)
 
 
 rule exports:
     input:
-        EXPORT_SUMMARIES,
-        [LAYOUT.exports / "release" / "README.md"] * ("release" in SETTINGS.export.formats),
-        [EXPORT_MARKS / "withdrawn"] * bool(UNLISTED_EXPORTS),
+        TRAINING_EXPORTS,
+        [LAYOUT.done("release")] * ("release" in SETTINGS.export.formats),
+        [LAYOUT.done("withdrawn")] * bool(UNLISTED_EXPORTS),
 
 
 rule export_withdraw:
     input:
-        LAYOUT.metadata,
+        rules.dataset.output,
     output:
-        touch(EXPORT_MARKS / "withdrawn"),
+        touch(LAYOUT.done("withdrawn")),
     log:
         LAYOUT.logs / "exports" / "withdraw.log",
     localrule: True
@@ -49,9 +46,9 @@ rule export_withdraw:
 
 rule export_part:
     input:
-        LAYOUT.metadata,
+        rules.dataset.output,
     output:
-        touch(EXPORT_MARKS / "part-{part}"),
+        touch(LAYOUT.done("part-{part}")),
     log:
         LAYOUT.logs / "exports" / "part-{part}.log",
     conda:
@@ -67,11 +64,11 @@ rule export_part:
 
 rule export_format:
     input:
-        LAYOUT.metadata,
+        rules.dataset.output,
         # Not ancient(): Snakemake would then skip this job, changed or not, whenever one of these is remade.
-        [EXPORT_MARKS / f"part-{part}" for part in range(EXPORT_PARTS)],
+        [LAYOUT.done(f"part-{part}") for part in range(EXPORT_PARTS)],
     output:
-        LAYOUT.exports / "{format}" / SUMMARY_FILE,
+        touch(LAYOUT.done("export-{format}")),
     log:
         LAYOUT.logs / "exports" / "{format}.log",
     conda:
@@ -79,6 +76,6 @@ rule export_format:
     resources:
         **needs(mem_mb=4000) | export_minutes(2),
     params:
-        job("export_format", *WINDOW_SETTINGS, "export.caption", "export.shard_megabytes"),
+        job("export_format", *WINDOW_SETTINGS, "export.caption", "export.shard_megabytes", "hard_links"),
     shell:
         RUN

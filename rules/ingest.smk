@@ -18,7 +18,6 @@ rule ingest_video:
     resources:
         **needs(mem_mb_per_megapixel=150, minutes=2, model=SETTINGS.ingest.decoder == "cuda"),
     params:
-        job("ingest", "ingest"),
-        source_file,
+        job("ingest", "ingest", **SOURCE_FILE),
     shell:
         RUN

@@ -1,9 +1,8 @@
 rule export_release:
     input:
-        LAYOUT.metadata,
-        LAYOUT.provenance,
+        rules.dataset.output,
     output:
-        LAYOUT.exports / "release" / "README.md",
+        touch(LAYOUT.done("release")),
     log:
         LAYOUT.logs / "exports" / "release.log",
     conda:

@@ -1,15 +1,9 @@
-from motionscape.outputs.report.scripts import link_experiments
-
-PAGE_FILES = sorted((PACKAGE / "outputs" / "report" / "page").glob("[!.]*"))
-
-
 rule report:
     input:
-        LAYOUT.metadata,
-        LAYOUT.tally,
-        EXPORT_SUMMARIES,
+        rules.dataset.output,
+        TRAINING_EXPORTS,
     output:
-        LAYOUT.report / "index.html",
+        touch(LAYOUT.done("report")),
     log:
         LAYOUT.logs / "report.log",
     conda:
@@ -17,12 +11,6 @@ rule report:
     resources:
         **needs(mem_mb=4000, minutes=10),
     params:
-        job(
-            "report",
-            "relevance.enabled",
-            "relevance.threshold",
-            "export.formats",
-            page=digest([path.read_text(encoding="utf-8") for path in PAGE_FILES]),
-        ),
+        job("report", "relevance.enabled", "relevance.threshold", "export.formats"),
     shell:
         RUN

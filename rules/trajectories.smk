@@ -2,19 +2,18 @@ from motionscape.poses.backends.imported.finding import PoseFolder
 
 POSE_BY_DROID = SETTINGS.pose.backend == "droid"
 POSE_ENV = "../envs/models.yaml" if POSE_BY_DROID else "../envs/base.yaml"
+POSE_VERSION = {"import": "imported_poses"}.get(SETTINGS.pose.backend, SETTINGS.pose.backend)
 POSE_SETTINGS = ["pose.backend", "pose.lens"]
 POSE_NEEDS = needs(mem_mb=2000, minutes=1, mem_mb_per_kiloframe=50)
-POSE_PER_VIDEO = {"lens": lambda source: source.lens}
+POSE_PER_VIDEO = {"lens": of_source(lambda source: source.lens)}
 
 if POSE_BY_DROID:
     POSE_SETTINGS += ["pose.droid_pixels", "pose.save_depth", "device", "precision"]
     POSE_NEEDS = needs(mem_mb=6000, minutes=60 if SETTINGS.device == "cpu" else 5, mem_mb_per_kiloframe=150, model=True)
 elif SETTINGS.pose.enabled and SETTINGS.pose.backend == "import":
     POSE_SETTINGS += ["pose.folder"]
-    try:
-        POSE_PER_VIDEO["poses"] = PoseFolder(SETTINGS.pose.folder, SOURCES.values()).describe
-    except RunError as error:
-        stop(error)
+    with stopping_on_run_error():
+        POSE_PER_VIDEO["poses"] = of_source(PoseFolder(SETTINGS.pose.folder, SOURCES.values()).describe)
 
 
 rule trajectories:
@@ -37,7 +36,12 @@ rule trajectories_video:
     resources:
         **POSE_NEEDS,
     params:
-        job("trajectories", *POSE_SETTINGS, in_processes=not POSE_BY_DROID),
-        from_source(**POSE_PER_VIDEO),
+        job(
+            "trajectories",
+            *POSE_SETTINGS,
+            in_processes=not POSE_BY_DROID,
+            solver=VERSIONS[POSE_VERSION],
+            **POSE_PER_VIDEO,
+        ),
     shell:
         RUN

@@ -1,7 +1,7 @@
 from motionscape.outputs.report.stage import write_report
 from motionscape.run.job import Job
-from motionscape.run.record import Run
 
 
 def main(job: Job) -> None:
-    write_report(job.layout, Run.load(job.layout).sources, job.config)
+    write_report(job.layout, job.run.sources, job.config)
+    job.published.append(job.layout.report / "index.html")

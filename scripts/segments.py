@@ -1,5 +1,6 @@
 from motionscape.records.scores import RelevanceScores, ShotScores
 from motionscape.run.job import Job
+from motionscape.sources.time_ranges import TimeRange
 from motionscape.stages.segments.stage import find_segments
 
 
@@ -12,5 +13,8 @@ def main(job: Job) -> None:
         RelevanceScores.load(job.files.relevance) if config.relevance.enabled else None,
         config.relevance,
         config.segments.min_seconds,
-        job.params["excerpts"],
+        [TimeRange(**each) for each in job.params["excerpts"]],
+        job.run.edit_index.of(job.run.by_id[job.wildcards["video"]].name, job.proxy.info.content_hash)
+        if job.params["edits"]
+        else (),
     ).save(job.files.segments)

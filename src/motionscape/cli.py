@@ -1,27 +1,25 @@
 """The `motionscape` command. Imports wait until a subcommand needs them, so that `--help` is instant."""
 
 import argparse
-import json
 import logging
 import os
-import re
-import shlex
 import sys
 from pathlib import Path
 
 from motionscape import __version__
 from motionscape.core.errors import RunError
 from motionscape.core.progress import console
-from motionscape.run.workflow import workflow_folder
+from motionscape.core.terminal import printable
+from motionscape.run.command import last_snakefile, snakemake_command
 
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    split = argv.index("--") if "--" in argv and argv[0] == "run" else len(argv)
+    split = argv.index("--") if "--" in argv and argv[0] in ("run", "add") else len(argv)
     parser = _parser()
     arguments, unknown = parser.parse_known_args(argv[:split], argparse.Namespace(snakemake=argv[split + 1 :]))
     if unknown:
-        hint = ". Snakemake's options, such as --config, go after `--`." if arguments.command is _run else ""
+        hint = ". Snakemake's options, such as --dry-run, go after `--`." if arguments.command is _run else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     logging.basicConfig(format="%(message)s")
     console.setLevel(logging.INFO)
@@ -37,18 +35,30 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser(
-        "run",
-        help="make a dataset from videos",
-        usage="motionscape run [VIDEO ...] [--output DIR] [-- SNAKEMAKE ARGS]",
-        epilog="Examples of what may follow --:  --config 'caption={enabled: false}'  |  --configfile mine.yaml  |  "
-        "--profile slurm  |  --dry-run",
-    )
-    run.add_argument("videos", nargs="*", metavar="VIDEO", help="a file, folder, URL or sheet; none renders a sample")
-    run.add_argument("--video", action="append", default=[], help="the same, for a name that begins with a dash")
-    run.add_argument("-o", "--output", metavar="DIR", help="where the results go (default: results)")
-    run.add_argument("--preset", choices=["paper"], help="start from the paper's own models and settings")
-    run.set_defaults(command=_run)
+    for name, purpose, about_videos in (
+        ("run", "make a dataset from videos", "with none, the output folder's last videos and settings, or a sample"),
+        ("add", "add videos to a dataset", "they join the output folder's last videos, under its last settings"),
+    ):
+        run = commands.add_parser(
+            name,
+            help=purpose,
+            usage=f"motionscape {name} [VIDEO ...] [--output DIR] [--set KEY=VALUE] [-- SNAKEMAKE ARGS]",
+            epilog="Examples of what may follow --:  segments | --configfile mine.yaml | --profile slurm | --dry-run",
+        )
+        run.add_argument(
+            "videos", nargs="*", metavar="VIDEO", help=f"a file, folder, URL, list or sheet; {about_videos}"
+        )
+        run.add_argument("--video", action="append", default=[], help="the same, for a name that begins with a dash")
+        run.add_argument("-o", "--output", metavar="DIR", help="where the results go (default: results)")
+        run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as pose.enabled=false")
+        run.add_argument("--preset", choices=["paper"], help="start from the paper's own models and settings")
+        run.add_argument("--snakefile", type=Path, metavar="FILE", help="one of your own, which adds rules to ours")
+        run.set_defaults(command=_run, videos_key="videos" if name == "run" else "add")
+
+    status = commands.add_parser("status", help="show how far a run is, or what became of one video")
+    status.add_argument("output", type=Path, nargs="?", default=Path("results"), metavar="DIR", help="default: results")
+    status.add_argument("video", nargs="?", metavar="VIDEO", help="a video's name, path or URL")
+    status.set_defaults(command=_status)
 
     rebuild = commands.add_parser("rebuild", help="make a dataset from a release and its source videos")
     rebuild.add_argument("release", type=Path, metavar="RELEASE", help="the release's folder")
@@ -85,52 +95,19 @@ def _verify(arguments: argparse.Namespace) -> int:
     return int(bool(result.problems))
 
 
+def _status(arguments: argparse.Namespace) -> int:
+    from motionscape.run.status import status
+
+    print(*map(printable, status(arguments.output, arguments.video)), sep="\n")
+    return 0
+
+
 def _run(arguments: argparse.Namespace) -> int:
     videos = [*arguments.videos, *arguments.video]
-    command = snakemake_command(videos, arguments.output, arguments.preset, arguments.snakemake)
+    if arguments.videos_key == "add" and not videos:
+        raise RunError("Name the videos to add.")
+    values = {key: value for key, value in ((arguments.videos_key, videos), ("output", arguments.output)) if value}
+    carries_on = "videos" not in values
+    snakefile = arguments.snakefile or (last_snakefile(Path(arguments.output or "results")) if carries_on else None)
+    command = snakemake_command(values, arguments.set, arguments.preset, snakefile, arguments.snakemake)
     os.execv(command[0], command)
-
-
-def snakemake_command(videos: list[str], output: str | None, preset: str | None, extra: list[str]) -> list[str]:
-    folder, extra = workflow_folder(), list(extra)
-    _refuse_dotted_keys(extra)
-    for at, argument in enumerate(extra):
-        is_ours = argument == "--profile=slurm" or (argument == "slurm" and extra[at - 1 : at] == ["--profile"])
-        if is_ours and not Path("slurm").is_dir():
-            extra[at] = argument.replace("slurm", str(folder / "slurm"))
-    # As JSON, so that Snakemake reads no name as YAML of its own.
-    values = {"videos": videos, "output": output}
-    settings = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items() if value]
-    extra = _with_option(extra, ("--config", "-C"), settings)
-    extra = _with_option(
-        extra, ("--configfile", "--configfiles"), [str(folder / "presets" / f"{preset}.yaml")] * bool(preset)
-    )
-    given = {argument.partition("=")[0] for argument in extra}
-    cores = [] if given & {"--profile", "--executor", "-e", "--jobs", "-j"} else ["--cores", "all"]
-    quiet = [] if given & {"--dry-run", "--dryrun", "-n"} else ["--quiet", "rules", "reason", "host"]
-    return [sys.executable, "-m", "snakemake", *quiet, *cores, "--snakefile", str(folder / "Snakefile"), *extra]
-
-
-def _refuse_dotted_keys(arguments: list[str]) -> None:
-    """The manual names settings so, but Snakemake would answer with a traceback."""
-    option = ""
-    for argument in arguments:
-        if argument.startswith("-"):
-            option, _, argument = argument.partition("=")
-        if option in ("--config", "-C") and (dotted := re.match(r"(\w+)((?:\.\w+)+)=(.*)", argument)):
-            group, keys, value = dotted.groups()
-            for key in reversed(keys[1:].split(".")):
-                value = f"{{{key}: {value}}}"
-            raise RunError(f"--config takes no dots in a key. Write {shlex.quote(f'{group}={value}')}.")
-
-
-def _with_option(arguments: list[str], names: tuple[str, ...], values: list[str]) -> list[str]:
-    """Snakemake keeps only the last of a repeated option, so our values join the user's."""
-    if not values:
-        return arguments
-    for at, argument in reversed(list(enumerate(arguments))):
-        name, _, value = argument.partition("=")
-        if name in names:
-            return [*arguments[:at], name, *values, *[value] * bool(value), *arguments[at + 1 :]]
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    return [*arguments[:end], names[0], *values, *arguments[end:]]

@@ -108,8 +108,8 @@ def add_video(layout, footage, config, path=None):
     return source
 
 
-def publish(layout, sources, config):
-    write_json(layout.tally, Tally, assemble(layout, sources, config))
+def publish(layout, sources, config, **options):
+    write_json(layout.tally, Tally, assemble(layout, sources, config, **options))
 
 
 def build(root: Path, footages, config):

@@ -15,6 +15,7 @@ from motionscape.run.workflow import workflow_folder
 
 # Every stage that needs no downloaded model and little time.
 LIGHT = {"relevance": {"enabled": False}, "caption": {"enabled": False}, "pose": {"enabled": False}}
+MOTIONSCAPE = [str(Path(sys.executable).with_name("motionscape"))]
 JOB = re.compile(r"^(?:local)?rule (\w+):\n(?:    (?!wildcards).*\n)*(?:    wildcards: video=(\w+)-)?", re.MULTILINE)
 
 
@@ -81,3 +82,10 @@ def jobs(printed):
 
 def chain(stages, *videos):
     return {f"{stage}:{video}" for stage in stages.split() for video in videos}
+
+
+def motionscape(*arguments, fails=False):
+    """Runs the command, and returns all that it printed."""
+    result = subprocess.run([*MOTIONSCAPE, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert bool(result.returncode) == fails, result.stdout[-6000:]
+    return result.stdout

@@ -8,9 +8,8 @@ import pytest
 from support import numbered, slurm
 from support.workflow import LIGHT, Workflow
 
-from motionscape.core.hashing import PACKAGE
 from motionscape.render.flight import Flight
-from motionscape.run.workflow import workflow_folder
+from motionscape.run.workflow import PACKAGE, workflow_folder
 
 pytestmark = [
     pytest.mark.cluster,

@@ -9,10 +9,14 @@ import venv
 
 import pyarrow.parquet as pq
 import pytest
+from snakemake.cli import parse_config
 from support import numbered
 from support.workflow import Workflow, jobs
 
-from motionscape.cli import main, snakemake_command
+from motionscape.cli import main
+from motionscape.config.loading import load_config
+from motionscape.run.command import snakemake_command
+from motionscape.run.planning import dotted
 from motionscape.run.workflow import workflow_folder
 
 OFF = [f"{stage}={{enabled: false}}" for stage in ("relevance", "caption", "pose", "flow")]
@@ -27,7 +31,7 @@ def run(*command, **options):
 
 def test_our_settings_join_the_users_instead_of_replacing_them():
     command = snakemake_command(
-        ["a: b.mp4"], None, "paper", ["-C", "device=cpu", "--configfile=mine.yaml", "--", "shots"]
+        {"videos": ["a: b.mp4"]}, [], "paper", None, ["-C", "device=cpu", "--configfile=mine.yaml", "--", "shots"]
     )
     paper = str(workflow_folder() / "presets" / "paper.yaml")
     assert command[-8:] == [
@@ -44,7 +48,27 @@ def test_our_settings_join_the_users_instead_of_replacing_them():
 
 def test_a_dotted_key_is_answered_with_the_right_form(capsys):
     assert main(["run", "--", "--config", "device=cpu", "pose.gate.limit=3"]) == 1
-    assert "'pose={gate: {limit: 3}}'" in capsys.readouterr().err
+    assert "--set pose.gate.limit=3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("assignment", "name", "value"),
+    [
+        ("pose.enabled=false", "pose.enabled", False),
+        ("pose.gate.min_tracks=9", "pose.gate.min_tracks", 9),
+        ("caption.validity=", "caption.validity", None),
+        ("caption.validity=null", "caption.validity", None),
+        ('caption.instructions=note: "boats", {cars} # too', "caption.instructions", 'note: "boats", {cars} # too'),
+        ("export.size=[640, 352]", "export.size", [640, 352]),
+        ("export.formats=tum,colmap", "export.formats", ["tum", "colmap"]),
+        ("prune=true", "prune", True),
+    ],
+)
+def test_set_takes_a_setting_as_the_manual_names_it(assignment, name, value):
+    command = snakemake_command({}, ["relevance.enabled=false", "pose.gate.max_error_px=4", assignment], None, None, [])
+    settings = load_config(parse_config(command[command.index("--config") + 1 :])).model_dump(mode="json")
+    assert dict(dotted(settings)).items() >= {"pose.gate.max_error_px": 4}.items()
+    assert dict(dotted(settings))[name] == value
 
 
 def test_an_option_for_snakemake_is_told_its_place(capsys):

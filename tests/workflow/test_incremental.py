@@ -7,6 +7,8 @@ import pytest
 from support import numbered
 from support.workflow import LIGHT, Workflow, chain, jobs
 
+from motionscape.core.files import sha256
+from motionscape.run.status import status
 from motionscape.run.workflow import workflow_folder
 
 AGGREGATES = {"dataset", "report"}
@@ -60,7 +62,8 @@ def test_an_added_video_runs_its_own_chain_and_a_removed_one_leaves_nothing_behi
     own_file = (workflow.output / "dataset" / workflow.clips[-1]["file_name"]).with_name("my-notes.mp4")
     own_file.write_text("not the workflow's")
     added.unlink()
-    assert jobs(workflow.run()) == AGGREGATES
+    assert "This run would drop" in workflow.run(fails=True)
+    assert jobs(workflow.run(prune=True)) == AGGREGATES
     own_file.unlink()
     assert workflow.published() == before
 
@@ -89,14 +92,48 @@ def test_a_setting_reruns_the_stages_that_use_it(setting, stages, workflow):
     assert workflow.plan(**setting) == chain(stages, "a", "b") | AGGREGATES
 
 
-@pytest.mark.parametrize(
-    ("module", "stages"),
-    [("stages/clips/h264.py", "clips"), ("stages/flow/dis.py", "flow spans clips"), ("stages/download.py", "")],
-)
-def test_a_module_reruns_the_stages_that_import_it(module, stages, workflow):
-    with (workflow.folder / "src" / "motionscape" / module).open("a") as file:
-        file.write("CHANGED = True\n")
+@pytest.mark.parametrize(("stage", "stages"), [("clips", "clips"), ("flow", "flow spans clips"), ("download", "")])
+def test_an_upgrade_reruns_only_the_stages_whose_version_it_raises(stage, stages, workflow):
+    for module in (workflow.folder / "src").rglob("*.py"):
+        module.write_text(module.read_text() + "# a new comment\n")
+    for environment in (workflow.folder / "envs").iterdir():
+        environment.write_text(environment.read_text().replace("numpy==", "numpy==1"))
+    table = workflow.folder / "src/motionscape/core/versions.py"
+    table.write_text(table.read_text() + f"VERSIONS[{stage!r}] += 1\n")
     assert workflow.plan() == (chain(stages, "a", "b") | AGGREGATES if stages else set())
+
+
+def test_what_is_current_does_not_depend_on_snakemakes_own_records(workflow):
+    shutil.rmtree(workflow.output / ".snakemake")
+    assert workflow.plan() == set()
+    assert workflow.plan(clips={"crf": 20}) == chain("clips", "a", "b") | AGGREGATES
+    # Nor on dates: here a stage has run since the ones after it, and no file shows that.
+    workflow.run("segments", segments={"min_seconds": 1})
+    shutil.rmtree(workflow.output / ".snakemake")
+    for path in workflow.output.glob("work/videos/*/segments.json"):
+        os.utime(path, ns=(path.with_name("shots.npz").stat().st_mtime_ns + 1,) * 2)
+    assert workflow.plan(segments={"min_seconds": 1}) == chain("flow spans clips", "a", "b") | AGGREGATES
+
+
+def test_damage_in_the_store_and_edits_of_published_files_are_mended_and_the_edits_saved(workflow):
+    before, (first, second, _) = workflow.published(), workflow.clips
+    stored = {sha256(path): path for path in workflow.output.glob("work/store/clips/*/*/*/result.mp4")}
+    with (workflow.output / "dataset" / first["file_name"]).open("ab") as file:
+        file.write(b"the user's")
+    assert sha256(stored[first["video_sha256"]]) == first["video_sha256"]
+    os.truncate(halved := stored[second["video_sha256"]], halved.stat().st_size // 2)
+    assert jobs(workflow.run()) == chain("clips", "a") | AGGREGATES
+    assert workflow.published() == before and sha256(halved) == second["video_sha256"]
+    assert (workflow.output / "dataset.edited" / first["file_name"]).read_bytes().endswith(b"the user's")
+
+
+def test_the_dataset_stays_readable_while_its_job_fails(workflow):
+    before = workflow.published()
+    (workflow.folder / "scripts" / "dataset.py").write_text("def main(job):\n    raise MemoryError\n")
+    workflow.run(selection={"seed": 5}, fails=True)
+    assert workflow.published() == before
+    printed = "\n".join(status(workflow.output))
+    assert "is not complete" in printed and "dataset failed: MemoryError" in printed and "Kept 3 clips" in printed
 
 
 def test_a_threshold_recomputes_only_the_spans_that_it_changed(workflow):
@@ -105,10 +142,7 @@ def test_a_threshold_recomputes_only_the_spans_that_it_changed(workflow):
     new = workflow.stored() - before
     assert [clip["clip_id"] for clip in workflow.clips[:3]] == [clip["clip_id"] for clip in clips]
     assert (workflow.clips[3]["start_frame"], workflow.clips[3]["end_frame"]) == (70, 100)
-    assert [sum(path.parts[0] == kind and path.suffix != ".sha256" for path in new) for kind in ("flow", "clips")] == [
-        1,
-        1,
-    ]
+    assert [sum(path.parts[0] == kind for path in new) for kind in ("flow", "clips")] == [1, 1]
 
 
 def test_a_stage_that_failed_under_new_settings_is_not_skipped_by_the_next_run(workflow):
@@ -133,9 +167,17 @@ def test_tidy_frees_proxies_and_unused_work_but_no_caption_and_reruns_nothing(wo
     assert workflow.published() == published and workflow.plan() == set()
 
 
+def test_tidy_spares_the_published_work_after_a_run_that_stopped_halfway(workflow):
+    before = {path for path in workflow.stored() if path.parts[0] != "proxies"}
+    workflow.run("flow", segments={"min_seconds": 3})  # after which no video's own jobs use most of it
+    workflow.run("tidy")
+    assert workflow.stored() >= before
+
+
 def test_new_prompts_run_no_model_on_the_video(workflow):
     config = LIGHT | {"relevance": {"threshold": 0}}
     relevant = Workflow(workflow.output, workflow.videos / "b.mp4", config, workflow.folder)
+    relevant.config["prune"] = True
     relevant.run()
     before = relevant.stored()
     ran = jobs(relevant.run(relevance={"threshold": 0, "wanted": ["a coloured texture"]}))

@@ -11,6 +11,8 @@ import pytest
 from support import numbered
 from support.workflow import Workflow
 
+from motionscape.run.status import status
+
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
@@ -67,6 +69,8 @@ def test_two_runs_cannot_share_an_output_folder(undisturbed, tmp_path):
     os.killpg(first.pid, signal.SIGSTOP)
     try:
         assert "Another run is writing to" in workflow.run(fails=True)
+        printed = "\n".join(status(workflow.output))
+        assert "is under way" in printed and "0 of 1 done" in printed and "no dataset yet" in printed
     finally:
         os.killpg(first.pid, signal.SIGKILL)
         first.communicate()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from motionscape.api.filtering import matches
 from motionscape.api.published_clip import Clip
 from motionscape.core.errors import RunError
 from motionscape.core.layout import Layout
+from motionscape.records.custom_columns import meanings
 from motionscape.records.format_version import checked_version
 
 ROWS_AT_ONCE = 256
@@ -30,12 +32,17 @@ class Clips:
         """The clips that a filter picks, such as `split == "train" and flow_mean > 30`."""
         return Clips(self.root, self.table.filter(matches(self.table, expression))) if expression else self
 
+    @cached_property
+    def custom_columns(self) -> tuple[str, ...]:
+        """The columns that the user's own rules added."""
+        return tuple(meanings(self.table.schema))
+
     def __len__(self) -> int:
         return len(self.table)
 
     def __iter__(self) -> Iterator[Clip]:
         for batch in self.table.to_batches(ROWS_AT_ONCE):
-            yield from (Clip(self.root, row) for row in batch.to_pylist())
+            yield from (Clip(self.root, row, self.custom_columns) for row in batch.to_pylist())
 
     def __getitem__(self, key: int | str) -> Clip:
         """By position or by `clip_id`."""
@@ -43,7 +50,7 @@ class Clips:
         if at < 0:
             raise KeyError(key)
         row: dict[str, Any] = self.table.slice(at, 1).to_pylist()[0]
-        return Clip(self.root, row)
+        return Clip(self.root, row, self.custom_columns)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} clips in {self.root}>"

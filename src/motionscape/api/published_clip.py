@@ -18,6 +18,7 @@ from motionscape.core.errors import RunError
 class Clip:
     root: Path  # the `dataset` folder
     row: dict[str, Any] = field(repr=False)
+    custom_columns: tuple[str, ...] = field(default=(), repr=False)  # those that the user's own rules added
 
     def __getitem__(self, column: str) -> Any:
         return self.row[column]

@@ -1,9 +1,9 @@
 """The whole tree of settings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from motionscape.config.caption import CaptionSettings
 from motionscape.config.curation import (
@@ -31,11 +31,22 @@ OneOrMore = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 class Config(Section):
     videos: OneOrMore = ()
-    """A file, folder, URL or `.csv`/`.tsv` sheet, or a list of them. With none, a sample is rendered."""
+    """A file, folder, URL, `.txt` list or `.csv`/`.tsv` sheet, or a list of them. With none, the run carries on
+    with the output folder's last videos and settings, and if it has none, renders a sample."""
+    add: OneOrMore = ()
+    """Videos to add to those of the last run, as `motionscape add` does."""
     output: UserPath = Path("results")
     """The folder that everything is written to."""
     exclude: OneOrMore = ()
     """Videos to leave out: a `source`, file name, path, folder or URL, or a pattern with `*`."""
+    prune: bool = False
+    """True lets this one run drop published videos, exports or columns that it no longer lists."""
+    edits: UserPath | None = None
+    """A sheet that keeps, drops or recaptions videos and clips. Null is `edits.csv` in the output folder, if any."""
+    hard_links: bool = False
+    """True publishes clips and exports as links to the stored work, which halves their disk space. Never edit those."""
+    custom: dict[str, Any] = Field(default_factory=dict)
+    """Anything that your own rules need. MotionScape passes it on unread."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where models run. `auto` takes a GPU if there is one, and under Slurm means `cuda`."""
     precision: Literal["auto", "float32"] = "auto"

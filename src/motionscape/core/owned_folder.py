@@ -1,55 +1,77 @@
-"""A folder that the workflow fills and users may add to. Only files that the workflow wrote are ever deleted."""
+"""A folder that the workflow fills and users may change. Only what the workflow wrote is ever replaced or deleted.
 
-from collections.abc import Iterable, Iterator
+A journal lists the workflow's files, each with what tells it from an edited one: its checksum, or its size.
+"""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from motionscape.core.files import PARTIAL_PREFIX, atomic, link, remove
+from motionscape.core.files import atomic, copy, link, remove_partials, remove_stale, sha256
+from motionscape.core.progress import console
 
 JOURNAL = ".files"
+PROSE = ".md"  # meant to be edited, so the user's text stays in its place
+Marks = dict[str, list[str]]  # by file name, the checksums or sizes that the workflow's own file may have
 
 
 class OwnedFolder:
-    def __init__(self, root: Path, journal: TextIO) -> None:
-        self.root, self._journal = root, journal
+    def __init__(self, root: Path, journal: TextIO, marks: Marks, hard_links: bool) -> None:
+        self.root, self._journal, self.marks, self._hard_links = root, journal, marks, hard_links
         self.names: set[str] = set()
 
-    def claim(self, name: str) -> Path:
+    def claim(self, name: str, *marks: str) -> Path:
         """The path of a file that belongs in the folder. It is on record before it exists, in case of a kill."""
+        if name not in self.names and self.is_edited(name):
+            set_aside(self.root, name)
         self.names.add(name)
-        print(name, file=self._journal, flush=True)
+        # The old file's marks hold until it is replaced.
+        print(name, *marks, *(self.marks.get(name, ()) if marks else ()), sep="\t", file=self._journal, flush=True)
+        self.marks[name] = list(marks)
         return self.root / name
 
     def write(self, name: str, content: str | bytes) -> None:
-        with atomic(self.claim(name)) as partial:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        data = content.encode() if isinstance(content, str) else content
+        if name.endswith(PROSE) and self.is_edited(name) and (self.root / name).read_bytes() != data:
+            console.warning(f"{self.root / name} was edited, and stays as it is. Delete it to get a current one.")
+            self.names.add(name)
+            self.marks.setdefault(name, [])
+            return
+        with atomic(self.claim(name, hashlib.sha256(data).hexdigest()), durable=False) as partial:
+            partial.write_bytes(data)
 
-    def link(self, name: str, existing: Path) -> None:
-        link(existing, self.claim(name))
+    def copy(self, name: str, existing: Path) -> None:
+        (link if self._hard_links else copy)(existing, self.claim(name))
+
+    def is_edited(self, name: str) -> bool:
+        if not (path := self.root / name).is_file():
+            return False
+        if not (marks := self.marks.get(name)):
+            return name.endswith(PROSE)
+        return str(path.stat().st_size) not in marks and (all(map(str.isdigit, marks)) or sha256(path) not in marks)
 
 
 @contextmanager
-def owned_folder(root: Path) -> Iterator[OwnedFolder]:
+def owned_folder(root: Path, hard_links: bool = False) -> Iterator[OwnedFolder]:
     """When the block ends well, files that earlier runs claimed and this one did not are gone."""
     journal = root / JOURNAL
     # A last line with no end was cut short by a kill.
-    earlier = set(journal.read_text(encoding="utf-8").split("\n")[:-1]) if journal.exists() else set()
+    lines = journal.read_text(encoding="utf-8").split("\n")[:-1] if journal.exists() else []
+    earlier = {name: marks for name, *marks in (line.split("\t") for line in lines)}
     # The folder may have come from elsewhere, and its list must not reach outside it.
-    earlier = {name for name in earlier if name and not name.startswith("/") and ".." not in name.split("/")}
-    for parent in {root, *((root / name).parent for name in earlier)}:
-        for path in list(parent.glob(f"{PARTIAL_PREFIX}*")):
-            remove(path)
+    earlier = {name: marks for name, marks in earlier.items() if name[:1] not in "/" and ".." not in name.split("/")}
+    remove_partials({root, *((root / name).parent for name in earlier)})
     _record(journal, earlier)
     with journal.open("a", encoding="utf-8") as file:
-        yield (folder := OwnedFolder(root, file))
-    stale = earlier - folder.names
-    for name in stale:
-        (root / name).unlink(missing_ok=True)
-    for parent in sorted({parent for name in stale for parent in Path(name).parents}, reverse=True):
-        with suppress(OSError):  # it still holds something
-            (root / parent).rmdir()
-    _record(journal, folder.names)
+        yield (folder := OwnedFolder(root, file, dict(earlier), hard_links))
+    stale = earlier.keys() - folder.names
+    for name in filter(folder.is_edited, stale):
+        set_aside(root, name)
+    remove_stale(root, stale)
+    _record(journal, {name: folder.marks[name] or _size_mark(root / name) for name in folder.names})
 
 
 def disown(root: Path) -> None:
@@ -62,6 +84,20 @@ def disown(root: Path) -> None:
             root.rmdir()
 
 
-def _record(journal: Path, names: Iterable[str]) -> None:
+def set_aside(root: Path, name: str) -> None:
+    """Copies a file that the user edited to the folder `ROOT.edited`, before the workflow replaces or removes it."""
+    first = root.with_name(f"{root.name}.edited") / name
+    places = itertools.chain([first], (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2)))
+    place = next(place for place in places if not place.exists())
+    copy(root / name, place)
+    console.warning(f"{root / name} was edited, so your version has been saved as {place}")
+
+
+def _size_mark(path: Path) -> list[str]:
+    return [str(path.stat().st_size)] if path.is_file() and path.suffix != PROSE else []
+
+
+def _record(journal: Path, marks: Marks) -> None:
     with atomic(journal) as partial:
-        partial.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
+        lines = ("\t".join([name, *marks[name]]) + "\n" for name in sorted(marks))
+        partial.write_text("".join(lines), encoding="utf-8")

@@ -1,8 +1,8 @@
 """An ingested video: its small upright copy and what is known about each frame. All analysis reads this."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -17,6 +17,7 @@ from motionscape.timeline import Span, Timeline
 from motionscape.video.reader import read_frames
 
 PROXY_TICKS_PER_FRAME = 1000
+CROP_COLUMNS = "crop_x", "crop_y", "crop_width", "crop_height"
 _STRETCH_TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 
 
@@ -29,6 +30,10 @@ class Crop(NamedTuple):
     @property
     def size(self) -> tuple[int, int]:
         return self.width, self.height
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Crop":
+        return cls(*(row[name] for name in CROP_COLUMNS))
 
     def of(self, image: Image) -> Image:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
@@ -91,6 +96,16 @@ class Proxy:
     def to_clip_pixels(self, crop: Crop) -> PixelMap:
         """From pixels of a cropped proxy frame to pixels of the published clip."""
         return PixelMap.crop(crop.x, crop.y).inverse().then(PixelMap.resize(self.info.proxy_size, self.info.size))
+
+
+def size_columns(crop: Crop, size: tuple[int, int], clip_size: tuple[int, int]) -> dict[str, int]:
+    """The columns of a clip's size and crop, given the crop in a copy of another `size`."""
+    scale, corner = np.divide(clip_size, size), np.array([crop.x, crop.y])
+    # Inwards to even numbers, so that the area can be cut from 4:2:0 video.
+    start = 2 * np.ceil(corner * scale / 2 - 1e-6)
+    end = 2 * np.floor((corner + crop.size) * scale / 2 + 1e-6)
+    names = "width", "height", *CROP_COLUMNS
+    return dict(zip(names, map(int, (*clip_size, *start, *(end - start))), strict=True))
 
 
 def luma(frame: av.VideoFrame) -> Image:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from motionscape import flow_pairs, motion
-from motionscape.core.hashing import digest
+from motionscape.core.hashing import clip_id_prefix
 from motionscape.poses.gate.columns import COLUMNS as POSE_COLUMNS
 from motionscape.records import caption_windows, fingerprints, picture_quality
 from motionscape.records.columns import Column
@@ -38,6 +38,7 @@ _CLIP = [
     Column("crop_width", pa.int32(), "Its width."),
     Column("crop_height", pa.int32(), "Its height."),
     Column("relevance", pa.float32(), "CLIP's mean probability of any wanted prompt."),
+    Column("kept_by_user", pa.bool_(), "True if a `keep` in the `edits` sheet covers any of its frames."),
 ]
 _SELECTION = [
     Column("duplicate_group", pa.string(), "Of clips that show the same footage, the best one's id; else null."),
@@ -79,7 +80,7 @@ REJECTED_COLUMNS = [
 
 
 def clip_id(source: str, content_hash: str, start_frame: int, end_frame: int) -> str:
-    return f"{digest(source, content_hash)[:12]}_{start_frame:07d}_{end_frame:07d}"
+    return f"{clip_id_prefix(source, content_hash)}_{start_frame:07d}_{end_frame:07d}"
 
 
 def video_name(clip_id: str) -> str:

@@ -1,11 +1,14 @@
 """Segments: the relevant parts of single shots, which captions, trajectories and flow each work through."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from motionscape.core.files import read_json, write_json
 from motionscape.records.proxy import Crop
 from motionscape.timeline import Rejection, Span
+
+TOO_SHORT = "too short"
+DROPPED = "edits", "dropped in the edits sheet"  # the stage and the reason
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Segmentation:
 
     segments: list[Segment]
     rejections: list[Rejection]
+    kept: list[Span] = field(default_factory=list)  # by the user
+    dropped: list[Span] = field(default_factory=list)  # by the user; the spans stage takes these out of the segments
 
     def save(self, path: Path) -> None:
         write_json(path, Segmentation, self)

@@ -14,6 +14,8 @@ class Tally:
     kept_s: float = 0.0
     dropped_s: dict[str, dict[str, float]] = field(default_factory=dict)  # by stage, then by reason
     unreadable: dict[str, str] = field(default_factory=dict)  # the cause, by source
+    without_clips: dict[str, str] = field(default_factory=dict)  # the main reason, by source
+    idle_edits: dict[str, str] = field(default_factory=dict)  # why it changed nothing, by row
 
     @property
     def total_s(self) -> float:
@@ -23,6 +25,8 @@ class Tally:
         if fault:
             self.unreadable[source] = fault
             return
+        if not ledger.clips:
+            self.without_clips[source] = max(ledger.rejected, key=lambda row: row["end_s"] - row["start_s"])["reason"]
         self.clips += len(ledger.clips)
         self.kept_s += sum(row["seconds"] for row in ledger.clips)
         for row in ledger.rejected:

@@ -1,1 +1,1 @@
-"""What surrounds the jobs of a run: its record, the start of each job, and the closing summary."""
+"""What surrounds the jobs of a run: planning it, telling which jobs are current, starting them, and reporting."""

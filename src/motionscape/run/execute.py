@@ -1,4 +1,4 @@
-"""Runs one script as a job: its settings, its log, and the notes that it leaves."""
+"""Runs one script as a job: its settings, its log, and the record that it leaves."""
 
 import gc
 import json
@@ -8,16 +8,21 @@ import resource
 import runpy
 import time
 import traceback
+import uuid
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import Any
 
 from motionscape.config.loading import config_of_only
 from motionscape.core.errors import RunError
-from motionscape.core.files import atomic, lock_until_exit
-from motionscape.core.layout import Layout
+from motionscape.core.files import atomic, write_json
+from motionscape.core.layout import ANY_VIDEO, STORE_JOURNAL, Layout
+from motionscape.core.locks import FOR_EVER, lock_until_exit
 from motionscape.core.progress import console
+from motionscape.core.store import Store
 from motionscape.run.job import Job
-from motionscape.run.workflow import workflow_folder
+from motionscape.run.job_records import JobRecords, fingerprint, record_path
+from motionscape.run.unfinished import Unfinished
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS OPENCV_FOR_THREADS_NUM NUMBA_NUM_THREADS RAYON_NUM_THREADS"
@@ -27,44 +32,58 @@ RECORDED_PACKAGES = (
 )
 
 
-def execute(arguments: list[str]) -> int:
-    started = time.monotonic()
-    split = arguments.index("--")
-    threads, gpus, log, *wildcards = arguments[:split]
-    rule, *extras = arguments[split + 1 :]
-    plan = json.loads(Layout().jobs.read_bytes())
-    params = plan["jobs"][rule.partition("@")[0]]
-    params |= {key: value for text in extras for key, value in json.loads(text).items()}
-    script, settings = params["script"], params["settings"]
-    if int(gpus) and settings.get("device") == "auto":
-        settings["device"] = "cuda"  # a job that was given a GPU must not quietly run without it
-    job = Job(config_of_only(settings), threads=int(threads), params=params)
-    job.wildcards = dict(pair.split("=", 1) for text in wildcards for pair in text.split(",") if pair)
-    if params.get("in_processes"):
-        job.processes, job.threads = job.threads, 1
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES.split(), str(job.threads)))
-
-    name = " ".join([script, *job.wildcards.values()])
+def execute(description: str, log: str | None = None) -> int:
+    """`description` is what the rule's `Recipe` gave."""
+    started, task = time.monotonic(), json.loads(description)
+    script, wildcards, layout = Path(task["script"]), task["wildcards"], Layout()
+    name, record = " ".join([script.stem, *wildcards.values()]), record_path(layout, script.stem, wildcards)
+    log = log or str(layout.logs / f"{name}.log")
     _log_to(Path(log), name)
     # Stays behind however the job dies, so that the summary can name it.
-    unfinished = job.layout.unfinished / f"{name}.json"
-    trace = {"script": script, "video": job.wildcards.get("video"), "log": log}
+    unfinished_path = layout.unfinished / f"{name}.json"
+    unfinished = Unfinished(task["run"], script.stem, wildcards.get("video"), log, str(record.with_suffix(".lock")))
     try:
-        _wait_for_earlier_self(job, script)
-        _write(unfinished, trace | {"cause": "it was stopped, or ran out of memory or time"})
-        main = runpy.run_path(str(workflow_folder() / "scripts" / f"{script}.py"))["main"]
+        # The same job of a killed run may still be alive. It must not finish after this one.
+        lock_until_exit(Path(unfinished.lock), FOR_EVER)
+        record.unlink(missing_ok=True)
+        write_json(unfinished_path, Unfinished, unfinished)
+        job = _job(task, layout, record.with_suffix(STORE_JOURNAL))
+        is_over_all = "video" not in wildcards and any(ANY_VIDEO in path for path in job.inputs)
+        inputs_id = JobRecords(layout, list(job.run.by_id) if is_over_all else []).inputs_id(job.inputs, job.video)
+        assert job.store.journal
+        earlier_bytes = job.store.journal.stat().st_size
+        main = runpy.run_path(str(script))["main"]
         gc.freeze()
         gc.enable()
         main(job)
+        with atomic(job.store.journal) as partial:
+            partial.write_bytes(job.store.journal.read_bytes()[earlier_bytes:])
+        with atomic(record) as partial:
+            partial.write_text(json.dumps(_record(job, task, inputs_id, time.monotonic() - started)))
     except Exception as error:
         traceback.print_exc()
-        cause = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
-        console.error(f"failed: {cause}")
-        _write(unfinished, trace | {"cause": cause})
+        unfinished.cause = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
+        console.error(f"failed: {unfinished.cause}")
+        write_json(unfinished_path, Unfinished, unfinished)
         return 1
-    _leave_notes(job, script, plan["run"], time.monotonic() - started)
-    unfinished.unlink(missing_ok=True)
+    unfinished_path.unlink(missing_ok=True)
     return 0
+
+
+def _job(task: dict[str, Any], layout: Layout, journal: Path) -> Job:
+    settings = task["settings"]
+    if task["gpus"] and settings.get("device") == "auto":
+        settings = settings | {"device": "cuda"}  # a job that was given a GPU must not quietly run without it
+    installed = (found for name in RECORDED_PACKAGES.split() for found in distributions(name=name))
+    journal.touch()
+    versions = {found.name: found.version for found in installed}
+    store = Store(layout.store, journal, versions, hard_links=settings.get("hard_links", False))
+    job = Job(config_of_only(settings), store, layout, task["wildcards"], task["threads"], params=task["params"])
+    job.settings, job.inputs, job.outputs = task["settings"], task["inputs"], list(map(Path, task["outputs"]))
+    if job.params.get("in_processes"):
+        job.processes, job.threads = job.threads, 1
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES.split(), str(job.threads)))
+    return job
 
 
 def _log_to(log: Path, name: str) -> None:
@@ -72,6 +91,7 @@ def _log_to(log: Path, name: str) -> None:
     terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="replace"))
     terminal.setFormatter(logging.Formatter(f"{name}: %(message)s"))
     console.addHandler(terminal)
+    log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
@@ -79,29 +99,21 @@ def _log_to(log: Path, name: str) -> None:
     logging.getLogger("motionscape").setLevel(logging.INFO)
 
 
-def _wait_for_earlier_self(job: Job, script: str) -> None:
-    """The same job of a killed run may still be alive. It must not finish after this one."""
-    notes = _notes_path(job, script)
-    notes.parent.mkdir(parents=True, exist_ok=True)
-    lock_until_exit(notes.with_name(f".{notes.stem}.lock"), wait=True)
-
-
-def _notes_path(job: Job, script: str) -> Path:
-    folder = job.files.notes if "video" in job.wildcards else job.layout.notes
-    return folder / f"{'-'.join([script, *(value for key, value in job.wildcards.items() if key != 'video')])}.json"
-
-
-def _leave_notes(job: Job, script: str, run_id: str, wall_s: float) -> None:
-    installed = (found for name in RECORDED_PACKAGES.split() for found in distributions(name=name))
-    notes = job.notes | {
-        "run": run_id,
+def _record(job: Job, task: dict[str, Any], inputs_id: str, wall_s: float) -> dict[str, Any]:
+    # Outside `work`, a changed output is the user's doing, and running the job again would delete it.
+    outputs = {str(path): fingerprint(path) if path.is_relative_to(job.layout.work) else None for path in job.outputs}
+    return {
+        "versions": job.store.versions_used(),
+        **job.notes,
+        **{name: task[name] for name in ("run", "key", "settings", "inputs")},
+        "id": uuid.uuid4().hex,
+        "inputs_id": inputs_id,
+        "outputs": outputs,
+        "published": {str(path): fingerprint(path, dated=True) for path in job.published},
         "wall_s": round(wall_s, 3),
         "cpu_s": round(sum(os.times()[:4]), 3),
         "peak_mb": round(_peak_mb()),
-        "versions": {found.name: found.version for found in installed},
-        "store": sorted(path.relative_to(job.store.root).as_posix() for path in job.store.used),
     }
-    _write(_notes_path(job, script), notes)
 
 
 def _peak_mb() -> float:
@@ -111,8 +123,3 @@ def _peak_mb() -> float:
     # By `getrusage`, this process's peak would start at that of the Snakemake process that forked it.
     own_kb = int(status.read_text().partition("VmHWM:")[2].split()[0])
     return max(own_kb, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1e3
-
-
-def _write(path: Path, values: dict[str, object]) -> None:
-    with atomic(path) as partial:
-        partial.write_text(json.dumps(values))

@@ -1,4 +1,4 @@
-"""Starts every job: `launch.py THREADS GPUS LOG [WILDCARD=VALUE,…] -- JOB [JSON…]`.
+"""Starts every job: `launch.py DESCRIPTION [LOG]`.
 
 It is run by path, in a Python that may not have the library installed: a rule's conda environment.
 """
@@ -19,7 +19,7 @@ if __name__ == "__main__":
 
     from motionscape.run.execute import execute
 
-    if status := execute(sys.argv[1:]):
+    if status := execute(*sys.argv[1:3]):
         sys.exit(status)
     # All is written. Taking the interpreter apart would cost a job that uses torch half a second more.
     sys.stdout.flush()

@@ -1,37 +1,39 @@
-"""The record of the current run. Jobs read it, so that none lists the input folders again."""
+"""The record of the latest run. Jobs read the list of videos from it, and the next run carries on from it."""
 
 import json
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
-from motionscape.core.errors import RunError
-from motionscape.core.files import atomic, lock_until_exit, remove
+from motionscape.core.files import write_json
 from motionscape.core.layout import Layout
+from motionscape.sources.edits import Edit, EditIndex
 from motionscape.sources.source import Source
 
 
 @dataclass(frozen=True)
 class Run:
-    config: dict[str, Any]
+    config: dict[str, Any]  # every setting
     sources: list[Source]
+    edits: list[Edit] = field(default_factory=list)
+    given: dict[str, Any] | None = None  # the settings that the user named; None in records of version 0.1
+    snakefile: str | None = None  # the user's own, if the run had one
     id: str = field(default_factory=lambda: uuid.uuid4().hex)  # one for all jobs of a command, and their retries
 
-    def begin(self, layout: Layout, jobs: dict[str, dict[str, Any]]) -> None:
-        """Claims the output folder until this process ends. Unlike Snakemake's own lock, it can't outlive a kill."""
-        layout.locks.mkdir(parents=True, exist_ok=True)
-        if not lock_until_exit(layout.locks / "run.lock", wait=False):
-            raise RunError(f"Another run is writing to {layout.root.absolute()}. Wait for it, or stop it.")
-        remove(layout.unfinished)
-        for path, values in (layout.run, asdict(self)), (layout.jobs, {"run": self.id, "jobs": jobs}):
-            with atomic(path) as partial:
-                partial.touch(0o600)  # URLs may hold passwords
-                partial.write_text(json.dumps(values))
+    def save(self, layout: Layout) -> None:
+        write_json(layout.run, Run, self, private=True)  # URLs may hold passwords
 
     @classmethod
     def load(cls, layout: Layout) -> Self:
-        values = json.loads(layout.run.read_bytes())
-        return cls(**values | {"sources": [Source.from_dict(each) for each in values["sources"]]})
+        run = cls(**(values := json.loads(layout.run.read_bytes())))
+        sources, edits = map(Source.from_dict, values["sources"]), map(Edit.from_dict, values.get("edits", ()))
+        return replace(run, sources=list(sources), edits=list(edits))
 
-    def source(self, video_id: str) -> Source:
-        return next(source for source in self.sources if source.id == video_id)
+    @cached_property
+    def by_id(self) -> dict[str, Source]:
+        return {source.id: source for source in self.sources}
+
+    @cached_property
+    def edit_index(self) -> EditIndex:
+        return EditIndex(self.edits)

@@ -1,25 +1,25 @@
-"""Frees disk space: the proxies, and stored work that no current result uses."""
+"""Frees disk space: the proxies, and stored work that neither the published dataset nor the latest run uses."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from motionscape.core.files import PARTIAL_PREFIX, read_json, remove
-from motionscape.core.layout import Layout
-from motionscape.core.store import CAPTIONS, PROXIES
-from motionscape.records.tally import Tally
+from motionscape.core.files import PARTIAL_PREFIX, remove
+from motionscape.core.layout import STORE_JOURNAL, Layout
+from motionscape.core.store import CAPTIONS, DESCRIPTIONS, PROXIES
+from motionscape.records.published import Published
 
 
 def tidy(layout: Layout, video_ids: Iterable[str]) -> int:
-    """Returns the bytes freed. Captions, the dataset and the work behind it all stay."""
-    kept = {*video_ids, *(read_json(layout.tally, Tally).video_ids if layout.tally.exists() else ())}
-    videos = list(layout.videos.glob("*/"))
-    doomed = [layout.video(folder.name).proxy if folder.name in kept else folder for folder in videos]
-    notes = [*layout.notes.glob("[!.]*"), *(path for video in kept for path in layout.video(video).notes.glob("[!.]*"))]
-    used = {layout.store / entry for path in notes for entry in json.loads(path.read_bytes())["store"]}
+    """Returns the bytes freed. Captions always stay, since they are small and slow or costly to make."""
+    kept = {*video_ids, *filter(None, (video.id for video in Published.load(layout).videos))}
+    doomed = [layout.video(each.name).proxy if each.name in kept else each for each in layout.videos.glob("*/")]
+    folders = [layout.jobs, *(layout.video(video).jobs for video in kept)]
+    journals = [layout.published_entries, *(path for each in folders for path in each.glob(f"*{STORE_JOURNAL}"))]
+    used = {entry for path in journals if path.exists() for entry in path.read_text().split()}
     for kind in layout.store.glob("*/"):
-        if kind.name != CAPTIONS:
-            doomed += [entry for entry in kind.glob("*/*/*") if kind.name == PROXIES or entry not in used]
+        if kind.name not in (CAPTIONS, DESCRIPTIONS):
+            entries = ((entry, entry.relative_to(layout.store).as_posix()) for entry in kind.glob("*/*/*"))
+            doomed += [entry for entry, name in entries if kind.name == PROXIES or name not in used]
     doomed += layout.videos.glob(f"*/{PARTIAL_PREFIX}*")
     return sum(_free(path) for path in doomed)
 

@@ -16,7 +16,7 @@ from motionscape.core.arrays import Array, Image
 from motionscape.flow_pairs import flow_mean
 from motionscape.motion import motion_columns, motion_sentence
 from motionscape.records import caption_windows
-from motionscape.records.caption_windows import sub_range_columns
+from motionscape.records.caption_windows import USER, sub_range_columns
 from motionscape.records.proxy import Crop
 from motionscape.timeline import Span, nearest
 from motionscape.windows.framing import Framing
@@ -25,6 +25,7 @@ SAME_RATE = 0.01  # 29.97 passes for 30, rather than have a frame repeat now and
 VIEWS_OF_CLOUD = 16
 TOO_SLOW, TOO_SHORT = "frame rate too low", "too few frames"
 INHERITED = ["clip_id", "source", "split", "duplicate_group", "best_copy", "url", "title", "uploader", "license"]
+INHERITED += ["kept_by_user"]
 COLUMN_NAMES = [
     *INHERITED,
     *["start_frame", "end_frame", "start_s", "end_s", "frames", "fps", "width", "height", "flow_mean"],
@@ -57,7 +58,7 @@ class Window:
 
     @cached_property
     def framing(self) -> Framing:
-        picture = Crop(*(self.clip[f"crop_{name}"] for name in Crop._fields))
+        picture = Crop.from_row(self.clip.row)
         cameras = self.clip.cameras if self.settings.undistort else None
         is_bent = bool(cameras and (cameras.camera_model == "opencv_fisheye" or cameras.distortion.any()))
         return Framing.of(picture, self.settings.size, is_bent)
@@ -97,6 +98,8 @@ class Window:
     @property
     def caption(self) -> str:
         """With captions off, there is only the sentence on the motion."""
+        if self._words["caption_source"] == USER:
+            return self._words["caption"]
         parts = ("scene", "light", "motion") if self.settings.caption == "full" else ("scene", "light")
         return " ".join(filter(None, (self._words[f"caption_{part}"] for part in parts)))
 
@@ -104,7 +107,8 @@ class Window:
     def columns(self) -> dict[str, Any]:
         """What holds for these frames, under the dataset's column names."""
         span, (start_s, end_s) = self.span.shifted(self.clip["start_frame"]), self._times_s
-        columns = {"window_id": self.id} | {name: self.clip.row.get(name) for name in INHERITED} | vars(span)
+        inherited = {name: self.clip.row.get(name) for name in (*INHERITED, *self.clip.custom_columns)}
+        columns = {"window_id": self.id} | inherited | vars(span)
         columns |= {"start_s": self.clip["start_s"] + start_s, "end_s": self.clip["start_s"] + end_s}
         columns |= {"frames": len(self), "fps": self.fps, "width": self.framing.size[0], "height": self.framing.size[1]}
         columns |= {name: words for name, words in self._words.items() if name != "caption_windows"}

@@ -18,7 +18,8 @@ def test_exports_follow_their_settings_and_rerun_no_model(tmp_path):
     assert [numbered.numbers(video) for video in videos] == [list(range(at, at + 24)) for at in (0, 24, 48)]
     assert (workflow.output / "report" / "index.html").exists()
 
-    printed = workflow.run(export=wanted | {"formats": ["webdataset"], "filter": "seconds > 60"})
+    assert "export.formats no longer lists: cosmos" in workflow.run(fails=True)
+    printed = workflow.run(export=wanted | {"formats": ["webdataset"], "filter": "seconds > 60"}, prune=True)
     assert jobs(printed) == {"export_part", "export_format", "export_withdraw", "report"}
     assert set(contents(exports)) == {f"webdataset/{name}" for name in (".files", "summary.json", "windows.parquet")}
     assert json.loads((exports / "webdataset" / "summary.json").read_bytes())["filtered_out"] == 1

@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 from unittest.mock import patch
@@ -8,15 +9,22 @@ import pytest
 from support.datasets import Footage, add_video, build, contents, hugging_face, publish, settings
 
 from motionscape.api import open_dataset
+from motionscape.config.export import WindowSettings
 from motionscape.core.errors import RunError
-from motionscape.core.files import link, sha256
+from motionscape.core.files import link, read_json, sha256
 from motionscape.core.layout import Layout
 from motionscape.records.ledger import Ledger
 from motionscape.records.schema import CLIP_COLUMNS
+from motionscape.records.tally import Tally
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
+from motionscape.sources.edits import Edit
 from motionscape.sources.source import Excerpt
+from motionscape.sources.time_ranges import TimeRange
+from motionscape.stages.dataset.provenance import write_provenance
+from motionscape.stages.ingest.stage import write_unreadable
 from motionscape.video.writer import write_video
+from motionscape.windows import windows_of
 
 CONFIG = settings(selection={"validation_share": 0.33, "test_share": 0.33})
 FAST = Flight(1, (320, 180), seconds=2.5, motion=Motion(speed=40, weave_deg=25))
@@ -122,3 +130,53 @@ def test_a_newer_format_is_not_opened_as_if_it_were_ours(run):
     pq.write_table(table.replace_schema_metadata({"motionscape_format_version": "2"}), layout.metadata)
     with pytest.raises(RunError, match="format version 2"):
         open_dataset(layout.root)
+
+
+def test_the_users_caption_reaches_the_clip_and_the_windows_that_it_covers(run):
+    layout, (first, second, _) = run
+    edits = [
+        Edit(2, [second.name], caption="Mine, word for word"),
+        Edit(3, [first.name], time_range=TimeRange(0, 1), caption="A red barn."),
+        Edit(4, [first.name], time_range=TimeRange(60), action="drop"),
+        Edit(5, [], action="keep"),
+    ]
+    publish(layout, [first, second], CONFIG, edits=edits)
+    whole, partly = by_source(layout)[second.name], by_source(layout)[first.name]
+    assert (whole["caption"], whole["caption_source"], whole["weather"]) == ("Mine, word for word", "user", "sunny")
+    assert partly["caption_source"] == "mixed" and partly["caption_scene"] == "A village among fields. A red barn."
+    early, late = (window.columns for window in windows_of(partly, WindowSettings(frames=35)))
+    assert (early["caption"], early["caption_source"]) == ("A red barn.", "user")
+    assert late["caption_source"] == "model" and "barn" not in late["caption"]
+    assert read_json(layout.tally, Tally).idle_edits == {
+        "row 4": "the video has no frames there",
+        "row 5": "it matches no video or clip",
+    }
+
+
+def test_a_published_video_that_can_no_longer_be_read_is_not_dropped_unasked(run):
+    layout, (first, second, _) = run
+    before = contents(layout.dataset)
+    layout.video(first.id).proxy.unlink()
+    write_unreadable(layout.video(first.id), "the video was removed")
+    Ledger([], []).save(layout.video(first.id).ledger)
+    with pytest.raises(RunError, match=r"can no longer be read, such as train\.mp4"):
+        publish(layout, [first, second], CONFIG)
+    assert contents(layout.dataset) == before
+
+
+def test_a_table_that_the_user_rewrote_is_saved(run):
+    layout, sources = run
+    pq.write_table(pq.read_table(layout.metadata).append_column("stars", [[5, 4]]), layout.metadata)
+    publish(layout, sources[:2], CONFIG)
+    assert "stars" in pq.read_schema(layout.root / "dataset.edited" / "metadata.parquet").names
+
+
+def test_provenance_names_what_stored_work_was_made_with(tmp_path):
+    jobs = [
+        ("captions", {"versions": {"openai": ["1"]}, "settings_used": {"caption.temperature": [0.2]}}),
+        ("captions", {"versions": {"openai": ["2"]}, "settings_used": {"caption.temperature": [0.2]}}),
+    ]
+    write_provenance(tmp_path / "p.json", {"caption": {"temperature": 0.9}}, jobs)
+    provenance = json.loads((tmp_path / "p.json").read_bytes())
+    assert provenance["settings"] == {"caption": {"temperature": 0.2}}
+    assert provenance["stages"] == {"captions": {"openai": ["1", "2"]}}

@@ -6,12 +6,14 @@ from hypothesis import strategies as st
 from motionscape.config.curation import RelevanceSettings
 from motionscape.records.proxy import FrameTable, Proxy, VideoInfo
 from motionscape.records.scores import RelevanceScores, ShotScores
+from motionscape.sources.edits import Edit
+from motionscape.sources.time_ranges import TimeRange
 from motionscape.stages.segments.stage import find_segments
 from motionscape.stages.segments.transitions import find_edits
 from motionscape.timeline import Span, Timeline
 
 
-def segment(count, cuts=(), unwanted=(), damaged=(), noise=0.0, steps=None, excerpts=(), min_seconds=2):
+def segment(count, cuts=(), unwanted=(), damaged=(), noise=0.0, steps=None, excerpts=(), min_seconds=2, edits=()):
     def mask(frames):
         return np.isin(np.arange(count), list(frames))
 
@@ -35,7 +37,9 @@ def segment(count, cuts=(), unwanted=(), damaged=(), noise=0.0, steps=None, exce
     relevance = RelevanceScores(
         sampled, 1.0 - mask(unwanted)[sampled], np.zeros(len(sampled), int), np.array(["a title"])
     )
-    return find_segments(proxy, shots, 0.5, relevance, RelevanceSettings(), min_seconds, excerpts), proxy.timeline
+    return find_segments(
+        proxy, shots, 0.5, relevance, RelevanceSettings(), min_seconds, excerpts, edits
+    ), proxy.timeline
 
 
 def kept(*arguments, **keywords):
@@ -95,3 +99,21 @@ def test_every_frame_is_accounted_for_once(count, cuts, unwanted, damaged, noise
     assert all(spans) and [frame for span in spans for frame in span.frames] == list(range(count))
     for each in result.segments:
         assert timeline.lasts(each.span, min_seconds) and not set(damaged) & set(each.span.frames)
+
+
+def edit(action, start_frame=0, end_frame=None):
+    return Edit(0, time_range=TimeRange(start_frame=start_frame, end_frame=end_frame), action=action)
+
+
+def test_a_kept_video_overrules_relevance_and_a_kept_range_also_the_cuts_inside_it():
+    video = {"cuts": [100, 200, 300], "unwanted": range(100, 300), "damaged": range(390, 400)}
+    assert kept(400, **video) == [(0, 100), (300, 390)]
+    assert kept(400, **video, edits=[edit("keep")]) == [(0, 100), (100, 200), (200, 300), (300, 390)]
+    assert kept(400, **video, edits=[edit("keep", 100, 300)]) == [(0, 100), (100, 300), (300, 390)]
+    assert kept(400, **video, edits=[edit("keep", 290, 400)]) == [(0, 100), (290, 390)]
+
+
+def test_only_a_wholly_dropped_shot_is_spared_the_costly_stages_and_the_later_row_wins():
+    result, _ = segment(300, cuts=[100, 200], edits=[edit("drop"), edit("keep", 150, 200)])
+    assert [each.span for each in result.segments] == [Span(100, 200)]
+    assert (result.kept, result.dropped) == ([Span(150, 200)], [Span(0, 150), Span(200, 300)])

@@ -16,7 +16,7 @@ TO_CORNER_ORIGIN = PixelMap(offset=(0.5, 0.5))
 def write(folder: OwnedFolder, split: str, samples: Iterator[Sample], settings: ExportSettings) -> None:
     for sample in samples:
         scene = f"{split}/{sample.window.id}"
-        names = sample.link_images(folder, f"{scene}/images")
+        names = sample.copy_images(folder, f"{scene}/images")
         for name, lines in _model(sample, names).items():
             folder.write(f"{scene}/sparse/0/{name}.txt", "".join(f"{text}\n" for text in lines))
 

@@ -11,7 +11,7 @@ from motionscape.windows import TOO_SHORT, Window
 def write(folder: OwnedFolder, split: str, samples: Iterator[Sample], settings: ExportSettings) -> None:
     for sample in samples:
         name = sample.window.id
-        folder.link(f"{split}/videos/{name}.mp4", sample.video)
+        folder.copy(f"{split}/videos/{name}.mp4", sample.video)
         folder.write(f"{split}/metas/{name}.txt", sample.window.caption)
         if sample.window.cameras:
             folder.write(f"{split}/cameras/{name}.npz", sample.camera_file())

@@ -31,11 +31,11 @@ class Sample:
         assert self.media, "a format that needs video is refused when there is none"
         return self.media
 
-    def link_images(self, folder: OwnedFolder, into: str) -> list[str]:
+    def copy_images(self, folder: OwnedFolder, into: str) -> list[str]:
         """Returns their names, in the order of the frames."""
         names = [image_name(row) for row in range(len(self.window))]
         for name in names:
-            folder.link(f"{into}/{name}", self.video / name)
+            folder.copy(f"{into}/{name}", self.video / name)
         return names
 
     def camera_file(self) -> bytes:

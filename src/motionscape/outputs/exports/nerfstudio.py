@@ -19,7 +19,7 @@ PLY_PROPERTIES = ("float x", "float y", "float z", "uchar red", "uchar green", "
 def write(folder: OwnedFolder, split: str, samples: Iterator[Sample], settings: ExportSettings) -> None:
     for sample in samples:
         scene = f"{split}/{sample.window.id}"
-        transforms = _transforms(sample, sample.link_images(folder, f"{scene}/images"))
+        transforms = _transforms(sample, sample.copy_images(folder, f"{scene}/images"))
         if points := list(map(line, *sample.window.cloud)):
             header = ["ply", "format ascii 1.0", f"element vertex {len(points)}"]
             header += [f"property {name}" for name in PLY_PROPERTIES]

@@ -16,7 +16,7 @@ def write(folder: OwnedFolder, split: str, samples: Iterator[Sample], settings: 
     for sample in samples:
         name = sample.window.id
         video, poses = f"video_clips/{name}.mp4", f"pose_files/{name}.txt"
-        folder.link(f"{split}/{video}", sample.video)
+        folder.copy(f"{split}/{video}", sample.video)
         folder.write(f"{split}/{poses}", pose_file(sample))
         index.append({"clip_name": name, "clip_path": video, "pose_file": poses, "caption": sample.window.caption})
     folder.write(f"{split}/annotations.json", json.dumps(index, indent=1))

@@ -48,8 +48,10 @@ def encode_ahead(clips: Clips, sources: Collection[str], settings: ExportSetting
 def export(dataset: Clips, name: str, settings: ExportSettings, layout: Layout, store: Store) -> ExportSummary:
     form, clips = FORMATS[name], dataset.where(settings.filter)
     summary = ExportSummary(settings.filter, filtered_out=len(dataset) - len(clips))
-    schema = pa.schema([("window_id", pa.string()), *map(clips.table.schema.field, COLUMN_NAMES)])
-    with owned_folder(layout.exports / name) as folder:
+    schema = pa.schema(
+        [("window_id", pa.string()), *map(clips.table.schema.field, [*COLUMN_NAMES, *clips.custom_columns])]
+    )
+    with owned_folder(layout.exports / name, store.hard_links) as folder:
         with table_writer(folder.claim("windows.parquet"), schema) as add_row:
 
             def samples_of(some: Sequence[int]) -> Iterator[Sample]:

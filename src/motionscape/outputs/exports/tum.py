@@ -18,7 +18,7 @@ def write(folder: OwnedFolder, split: str, samples: Iterator[Sample], settings: 
         folder.write(f"{name}.tum", "\n".join(["# timestamp tx ty tz qx qy qz qw", *poses, ""]))
         folder.write(f"{name}.intrinsics", "\n".join(["# timestamp fx fy cx cy", *lenses, ""]))
         if sample.media:
-            folder.link(f"{name}.mp4", sample.media)
+            folder.copy(f"{name}.mp4", sample.media)
 
 
 FORMAT = Format(write, adapt=only_pinholes)

@@ -49,7 +49,7 @@ def write_release(layout: Layout, expression: str | None, settings: ReleaseSetti
                     (row["file_name"], row["video_sha256"]),
                 ):
                     if name:
-                        folder.link(name, dataset.root / name)
+                        folder.copy(name, dataset.root / name)
                         sums[name] = checksum
                 contents.count(row)
                 add(row)

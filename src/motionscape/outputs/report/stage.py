@@ -22,6 +22,7 @@ from motionscape.flow_pairs import PUBLISHED
 from motionscape.outputs.report.scene import scene
 from motionscape.outputs.report.scripts import delivery, link_experiments, page_json
 from motionscape.outputs.report.timelines import write_timeline
+from motionscape.records.custom_columns import meanings
 from motionscape.records.export_summary import SUMMARY_FILE, ExportSummary
 from motionscape.records.schema import CLIP_COLUMNS
 from motionscape.records.tally import Tally
@@ -55,16 +56,14 @@ def write_report(layout: Layout, sources: Sequence[Source], config: Config) -> N
 
 
 def page(table: pa.Table, data: dict[str, Any]) -> str:
-    shown = [
-        field.name for field in table.schema if not (pa.types.is_nested(field.type) or UNSHOWN.fullmatch(field.name))
-    ]
+    shown = [field.name for field in table.schema if _is_plain(field.type) and not UNSHOWN.fullmatch(field.name)]
     columns = {name: _column(name, table[name]) for name in shown}
     columns["motion_tags"] = _column("motion_tags", pc.binary_join(table["motion_tags"], " "))
     lengths = zip(*(table[name].to_pylist() for name in ("frames", "start_s", "end_s")), strict=True)
     data = data | {
         "columns": columns,
         "tiles": [tile_count(frames, end_s - start_s) for frames, start_s, end_s in lengths],
-        "meanings": {column.name: column.meaning.replace("`", "") for column in CLIP_COLUMNS},
+        "meanings": {column.name: column.meaning.replace("`", "") for column in CLIP_COLUMNS} | meanings(table.schema),
         "published": PUBLISHED,
     }
 
@@ -74,8 +73,16 @@ def page(table: pa.Table, data: dict[str, Any]) -> str:
     return re.sub(r"/\* include (\S+) \*/", included, (PAGE / "index.html").read_text(encoding="utf-8"))
 
 
+def _is_plain(kind: pa.DataType) -> bool:
+    return _is_text(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+
 def _column(name: str, values: pa.ChunkedArray) -> dict[str, Any]:
-    if pa.types.is_string(values.type):
+    if _is_text(values.type):
         coded = values.combine_chunks().dictionary_encode()
         return {"words": coded.dictionary.to_pylist(), "values": coded.indices.to_pylist()}
     numbers = values.to_pylist()

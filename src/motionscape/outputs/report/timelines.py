@@ -30,7 +30,7 @@ def write_timeline(folder: OwnedFolder, source: Source, files: VideoFiles, with_
         )
         if not frames:
             continue
-        folder.link(f"thumbnails/{source.id}/{start}.jpg", span_file(files.spans, start, ".jpg"))
+        folder.copy(f"thumbnails/{source.id}/{start}.jpg", span_file(files.spans, start, ".jpg"))
         shown = {name: row[name] for name in ("start_frame", "start_s", "end_s", "stage", "reason") if name in row}
         spans.append(shown | {"tiles": tile_count(frames, seconds)})
         if "reason" in row:

@@ -11,7 +11,7 @@ import numpy as np
 from motionscape.config.caption import DRONE_FLIGHT, CaptionSettings
 from motionscape.core.hashing import digest
 from motionscape.core.progress import progress
-from motionscape.core.store import Store
+from motionscape.core.store import DESCRIPTIONS, Store
 from motionscape.core.versions import VERSIONS
 from motionscape.models.clip import Clip
 from motionscape.models.weights import Weights
@@ -35,10 +35,13 @@ class LocalCaptioner:
     store: Store
 
     def caption(self, proxy: Proxy, windows: Sequence[Window]) -> list[CaptionWindow]:
-        paths = {window: self._path(proxy, window) for window in windows}
-        missing = [window for window in windows if not paths[window].exists()]
+        entries = {
+            window: (DESCRIPTIONS, proxy.info.content_hash, self._key(proxy, window), ".npz") for window in windows
+        }
+        paths = {window: path for window in windows if (path := self.store.find(*entries[window]))}
+        missing = [window for window in windows if window not in paths]
         for window, description in progress(self._describe(proxy, missing), len(missing), "windows"):
-            description.save(paths[window])
+            paths[window] = self.store.fetch(*entries[window], description.save)
         captions: list[CaptionWindow] = []
         for _, group in groupby(windows, lambda window: window.segment):
             shot = list(group)
@@ -59,11 +62,10 @@ class LocalCaptioner:
         model = digest(self.clip.architecture, self.clip_revision)
         return Judge.load(self.store.fetch("prompts", model, (validity, VERSIONS["captions"]), ".npz", write))
 
-    def _path(self, proxy: Proxy, window: Window) -> Path:
+    def _key(self, proxy: Proxy, window: Window) -> object:
         models = self.weights.revision, self.clip.architecture, self.clip_revision, self.clip.compute.description
         settings = self.settings.frames_shown, self.settings.instructions
-        key = window.frames, window.crop, proxy.info.proxy_key, models, settings, VERSIONS["descriptions"]
-        return self.store.path("descriptions", proxy.info.content_hash, key, ".npz")
+        return window.frames, window.crop, proxy.info.proxy_key, models, settings, VERSIONS["descriptions"]
 
     def _describe(self, proxy: Proxy, windows: Sequence[Window]) -> Iterator[tuple[Window, Description]]:
         settings = self.settings
@@ -79,14 +81,11 @@ class LocalCaptioner:
         pictures = np.stack([description.embeddings.mean(axis=0, dtype=float) for description in descriptions])
         for index, (window, description) in enumerate(zip(windows, descriptions, strict=True)):
             environment, scene, motion = description.texts.tolist()
-            if self.settings.validity and not self.judge.is_valid(description.embeddings.astype(float)):
-                yield CaptionWindow(window.span, rejection=NOT_VALID)
-            elif not scene:
-                yield CaptionWindow(window.span, rejection=UNUSABLE)
-            else:
-                around = pictures[max(0, index - WEATHER_REACH) : index + WEATHER_REACH + 1].mean(axis=0)
-                picture = (pictures[index] + around) / 2
-                weather = self.judge.weather(picture)
-                yield CaptionWindow(
-                    window.span, weather, environment, scene, self.judge.light(picture, weather), motion
-                )
+            around = pictures[max(0, index - WEATHER_REACH) : index + WEATHER_REACH + 1].mean(axis=0)
+            picture = (pictures[index] + around) / 2
+            weather = self.judge.weather(picture)
+            is_valid = not self.settings.validity or self.judge.is_valid(description.embeddings.astype(float))
+            # A rejected window keeps its text, for the user may overrule the rejection.
+            rejection = NOT_VALID if not is_valid else None if scene else UNUSABLE
+            light = self.judge.light(picture, weather)
+            yield CaptionWindow(window.span, weather, environment, scene, light, motion, rejection)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from motionscape.config.curation import ClipSettings
-from motionscape.core.files import atomic, link, sha256
+from motionscape.core.files import atomic
 from motionscape.core.layout import span_file
 from motionscape.core.store import Store
 from motionscape.core.versions import VERSIONS
@@ -41,11 +41,5 @@ def cut_clips(
         for span in spans:
             key = span, settings.copy_frames, settings.crf, settings.preset, VERSIONS["clips"]
             stored = store.fetch("clips", proxy.info.content_hash, key, ".mp4", partial(write, span))
-            key_of_bytes = key, stored.stat().st_size
-            checksum = store.fetch("clips", proxy.info.content_hash, key_of_bytes, ".sha256", partial(_sum, stored))
-            for file in stored, checksum:
-                link(file, span_file(new_folder, span.start_frame, file.suffix))
-
-
-def _sum(clip: Path, path: Path) -> None:
-    path.write_text(sha256(clip))
+            store.publish(stored, span_file(new_folder, span.start_frame, ".mp4"))
+            span_file(new_folder, span.start_frame, ".sha256").write_text(store.checksum(stored))

@@ -1,16 +1,17 @@
 """Divides a video's frames into segments and rejected spans."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from motionscape.config.curation import RelevanceSettings
 from motionscape.core.arrays import Array
+from motionscape.records.edited_frames import EditedFrames
 from motionscape.records.proxy import Proxy
 from motionscape.records.scores import RelevanceScores, ShotScores
-from motionscape.records.segments import Segment, Segmentation
+from motionscape.records.segments import DROPPED, TOO_SHORT, Segment, Segmentation
+from motionscape.sources.edits import DROP, KEEP, Edit
 from motionscape.sources.time_ranges import TimeRange
 from motionscape.stages.segments.transitions import between, find_edits
 from motionscape.timeline import Rejection, Span, Timeline, nearest, runs
@@ -27,16 +28,19 @@ def find_segments(
     relevance: RelevanceScores | None,
     settings: RelevanceSettings,
     min_seconds: float,
-    excerpts: Sequence[Sequence[Any]] = (),
+    excerpts: Sequence[TimeRange] = (),
+    edits: Sequence[Edit] = (),
 ) -> Segmentation:
     timeline = proxy.timeline
     if not len(timeline):
         return Segmentation([], [Rejection(Span(0, 0), proxy.info.fault_stage, str(proxy.info.fault))])
     steps = np.diff(timeline.edges_s)
     starts, blended = find_edits(shots, 1 / np.median(steps), shot_threshold)
-    starts |= proxy.table.breaks
-    starts[1:] |= steps[:-1] > max(GAP_S, GAP_FRAMES * np.median(steps))
-    asked_for, excerpt_starts = _excerpts(timeline, [TimeRange(*fields) for fields in excerpts])
+    breaks = proxy.table.breaks | np.append(False, steps[:-1] > max(GAP_S, GAP_FRAMES * np.median(steps)))
+    starts |= breaks
+    edited = EditedFrames(edits, timeline)
+    kept, dropped = edited.with_action(KEEP), edited.with_action(DROP)
+    asked_for, excerpt_starts = _excerpts(timeline, excerpts)
 
     free = np.ones(len(timeline), bool)
     rejections = []
@@ -55,16 +59,24 @@ def find_segments(
         for run in runs(blended):  # a transition goes with its shots only if none of them is wanted
             beside = [frame for frame in (run.start_frame - 1, run.end_frame) if 0 <= frame < len(timeline)]
             unwanted[run.rows] = unwanted[beside].all()
+        for span in kept:
+            unwanted[span.rows] = False
         rejections += [Rejection(run, "relevance", _looks_like(relevance, run)) for run in reject(unwanted)]
+    # Only a range vouches for one shot. A whole video that is kept may well be an edited one.
+    for span in edited.ranges_with_action(KEEP):
+        blended[span.rows] = starts[span.start_frame + 1 : span.end_frame] = False
     rejections += [Rejection(run, "shots", "dissolve, fade or blank") for run in reject(blended)]
 
     segments = []
-    for span in _pieces(starts | excerpt_starts, free):
-        if timeline.lasts(span, min_seconds):
+    for span in _pieces(starts | breaks | excerpt_starts, free):
+        # A partly dropped segment is worked through whole, so that its other clips stay as they were.
+        if dropped and not span.without(dropped):
+            rejections.append(Rejection(span, *DROPPED))
+        elif timeline.lasts(span, min_seconds):
             segments.append(Segment(span, proxy.picture_area(span)))
         else:
-            rejections.append(Rejection(span, "segments", "too short"))
-    return Segmentation(segments, sorted(rejections))
+            rejections.append(Rejection(span, "segments", TOO_SHORT))
+    return Segmentation(segments, sorted(rejections), kept, dropped)
 
 
 def _pieces(starts: Array, kept: Array) -> list[Span]:

@@ -13,7 +13,7 @@ from motionscape.cameras import PixelMap, Trajectory, invert
 from motionscape.config.experiments import Condition, ContinuationSettings
 from motionscape.core.arrays import Image
 from motionscape.core.errors import RunError
-from motionscape.core.files import atomic, link, read_json, sha256, write_json
+from motionscape.core.files import atomic, read_json, sha256, write_json
 from motionscape.core.hashing import digest
 from motionscape.core.layout import Layout
 from motionscape.core.progress import progress
@@ -23,14 +23,13 @@ from motionscape.motion import motion_sentence
 from motionscape.outputs.experiments.pictures import read_video, scaled
 from motionscape.outputs.experiments.sampling import drawn
 from motionscape.records.caption_windows import sub_range_columns
-from motionscape.records.proxy import Crop
+from motionscape.records.proxy import CROP_COLUMNS, Crop
 from motionscape.video.writer import write_video
 
 CASE_CRF = 10
 COSMOS_CONTEXT_FRAMES = 5  # its two latent frames
 
-CROP = [f"crop_{name}" for name in Crop._fields]
-COLUMNS = ["clip_id", "file_name", "cameras", "start_frame", "end_frame", "fps", "caption_windows", *CROP]
+COLUMNS = ["clip_id", "file_name", "cameras", "start_frame", "end_frame", "fps", "caption_windows", *CROP_COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -111,11 +110,11 @@ def _candidates(metadata: Path, settings: ContinuationSettings) -> list[dict[str
 
 def _write_case(case: Case, row: dict[str, Any], dataset: Path, settings: ContinuationSettings, store: Store) -> None:
     observed, future = settings.observed_frames, settings.future_frames
-    clip, crop = dataset / row["file_name"], _middle(Crop(*(row[name] for name in CROP)), settings.size)
+    clip, crop = dataset / row["file_name"], _middle(Crop.from_row(row), settings.size)
     clip_hash, key = sha256(clip), (observed, future, crop, settings.size, VERSIONS["continuation_cases"])
     stored = Case(store.fetch("cases", clip_hash, key, "", partial(_cut, clip, crop, row["fps"], settings)))
-    link(stored.observed_video, case.observed_video)
-    link(stored.future_video, case.future_video)
+    store.publish(stored.observed_video, case.observed_video)
+    store.publish(stored.future_video, case.future_video)
 
     motion, start_s, end_s = None, observed / row["fps"], (observed + future) / row["fps"]
     if row["cameras"]:

@@ -1,0 +1,80 @@
+# Where the rules meet Snakemake's planning: the run claims its folder, and jobs that are not current are forced to run.
+# All of it is derived from the rules, so it holds for a user's own rules too.
+
+import functools
+
+from snakemake.settings.enums import Quietness
+
+from motionscape.core.layout import column_stage_of
+from motionscape.outputs.report.scripts import link_experiments
+from motionscape.run.job_records import JobRecords
+from motionscape.run.losses import refuse_losses
+from motionscape.run.schedule import Schedule
+from motionscape.run.summary import print_failures, print_summary
+
+RECORDS = JobRecords(LAYOUT, list(SOURCES))
+
+
+def recipe_of(rule):
+    return next((each for each in rule.params if isinstance(each, Recipe)), None)
+
+
+def column_stages():
+    """The names under which the user's own rules write columns."""
+    return sorted(filter(None, (column_stage_of(path) for each in workflow.rules for path in each.output)))
+
+
+def force_unless_current(rule, wildcards):
+    """An input function that adds no input. It is Snakemake's one call for each job before it decides what to run."""
+    begin_planning()
+    recipe = recipe_of(rule)
+    is_current = RECORDS.is_current(recipe.name, dict(wildcards.items()), recipe.key(wildcards))
+    if not is_current or (recipe.redo and recipe.redo(wildcards)):
+        workflow.dag.forcefiles.update(path.apply_wildcards(wildcards) for path in rule.output)
+    return []
+
+
+WATCHED = set()
+
+
+def watch_rules():
+    for each in workflow.rules:
+        if workflow.is_main_process and recipe_of(each) and each not in WATCHED:
+            WATCHED.add(each)
+            each.set_input(lambda wildcards, *, _rule=each: force_unless_current(_rule, wildcards))
+
+
+@functools.cache
+def begin_planning():
+    """Called as the first job is planned: only then are all rules known, and whether this is a real run."""
+    watch_rules()
+    if workflow.is_main_process and workflow.executor_plugin:  # and so not --dag, --report and the like
+        with stopping_on_run_error():
+            check_exports()
+            with PLAN.claiming(LAYOUT, dry_run=workflow.dryrun):
+                refuse_losses(PLAN, LAYOUT, column_stages())
+
+
+watch_rules()
+
+# With the rules hidden, "3 of 40 steps done" says all that the scheduler's other lines would.
+if Quietness.RULES in (workflow.output_settings.quiet or ()):
+    logger.addFilter(lambda record: not str(record.msg).startswith(("Select ", "Execute ", "Finished ", "Touching ")))
+
+
+onstart:
+    jobs = [each for level in workflow.dag.toposorted() for each in level if recipe_of(each.rule)]
+    listed = [(recipe_of(each.rule).name, each.wildcards_dict or {}, workflow.dag.needrun(each)) for each in jobs]
+    schedule = Schedule.of(PLAN.run.id, listed)
+    with stopping_on_run_error():
+        check_caption_service(schedule)
+    schedule.save(LAYOUT)
+
+
+onsuccess:
+    link_experiments(LAYOUT)
+    print_summary(LAYOUT)
+
+
+onerror:
+    print_failures(LAYOUT)
