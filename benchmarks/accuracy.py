@@ -1,17 +1,19 @@
-"""How far estimated poses are from true ones."""
+"""How far estimated poses are from true ones, measured with evo."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from evo.core import metrics
+from evo.core.geometry import GeometryException
+from evo.core.trajectory import PosePath3D
 
 from motionscape.core.arrays import Array
 
 
 class PoseErrors(NamedTuple):
-    ate_percent: float  # root mean square, after the best shift, turn and scaling, as a share of the true path
-    turn_deg: float  # median, between frames one second apart
-    heading_deg: float  # median, of the direction of travel between those frames
+    ate_percent: float  # root mean square after Sim(3) alignment, as a share of the true path's length
+    turn_deg: float  # median relative rotation error, between frames one second apart
+    heading_deg: float  # median error in the direction of travel between those frames
 
     @property
     def wrong(self) -> bool:
@@ -20,18 +22,34 @@ class PoseErrors(NamedTuple):
 
 def pose_errors(cam_to_world: Array, truth: Array, fps: float) -> PoseErrors:
     """The true camera must move."""
-    ours, theirs = (poses[:, :3, 3] - poses[:, :3, 3].mean(axis=0) for poses in (cam_to_world, truth))
-    u, singular, vt = np.linalg.svd(theirs.T @ ours)
-    proper = np.array([1, 1, np.sign(np.linalg.det(u @ vt))])
-    aligned = ours @ (u * proper @ vt).T * (singular @ proper) / (np.square(ours).sum() + 1e-300)
-    ate = (
-        np.sqrt(np.square(aligned - theirs).sum(axis=1).mean()) / np.linalg.norm(np.diff(theirs, axis=0), axis=1).sum()
-    )
-
     gap = min(round(fps), len(truth) - 1)
-    moves, true_moves = (np.linalg.inv(poses[:-gap]) @ poses[gap:] for poses in (cam_to_world, truth))
-    turns = Rotation.from_matrix(moves[:, :3, :3].swapaxes(1, 2) @ true_moves[:, :3, :3]).magnitude()
-    steps, true_steps = moves[:, :3, 3], true_moves[:, :3, 3]
+    rpe = metrics.RPE(metrics.PoseRelation.rotation_angle_deg, gap, all_pairs=True)
+    rpe.process_data((_path(truth), _path(cam_to_world)))
+    steps, true_steps = ((np.linalg.inv(poses[:-gap]) @ poses[gap:])[:, :3, 3] for poses in (cam_to_world, truth))
     lengths = np.linalg.norm(steps, axis=1) * np.linalg.norm(true_steps, axis=1) + 1e-300
     headings = np.arccos(np.clip((steps * true_steps).sum(axis=1) / lengths, -1, 1))
-    return PoseErrors(float(100 * ate), float(np.degrees(np.median(turns))), float(np.degrees(np.median(headings))))
+    turn_deg = rpe.get_statistic(metrics.StatisticsType.median)
+    return PoseErrors(ate_percent(cam_to_world, truth), turn_deg, float(np.degrees(np.median(headings))))
+
+
+def ate_percent(cam_to_world: Array, truth: Array) -> float:
+    reference, estimate = _path(_off_line(truth)), _path(_off_line(cam_to_world))
+    try:
+        estimate.align(reference, correct_scale=True)
+    except GeometryException:  # the estimate stands still, so its best place is the true path's centroid
+        return float(100 * np.sqrt(reference.positions_xyz.var(axis=0).sum()) / reference.path_length)
+    ape = metrics.APE(metrics.PoseRelation.translation_part)
+    ape.process_data((reference, estimate))
+    return 100 * ape.get_statistic(metrics.StatisticsType.rmse) / reference.path_length
+
+
+def _path(cam_to_world: Array) -> PosePath3D:
+    return PosePath3D(poses_se3=list(cam_to_world))
+
+
+def _off_line(cam_to_world: Array) -> Array:
+    """At unit size, with a jitter too small to matter: evo refuses to align a perfectly straight path."""
+    poses, centres = cam_to_world.copy(), cam_to_world[:, :3, 3]
+    if size := np.ptp(centres, axis=0).max():
+        poses[:, :3, 3] = (centres - centres[0]) / size + np.random.default_rng(0).normal(0, 1e-6, centres.shape)
+    return poses

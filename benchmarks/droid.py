@@ -17,12 +17,12 @@ from motionscape.cameras import Lens
 from motionscape.models.compute import Compute, choose_compute
 from motionscape.poses.backends.droid.adjustment import FRONT_END, adjust
 from motionscape.poses.backends.droid.correlation import look_up
-from motionscape.poses.backends.droid.edges import Edges
+from motionscape.poses.backends.droid.frame_graph import Edges
 from motionscape.poses.backends.droid.geometry import Grid, Scene
 from motionscape.poses.backends.droid.matcher import NetworkMatcher
 from motionscape.poses.backends.droid.network import Network
 from motionscape.poses.backends.droid.slam import Slam
-from motionscape.poses.backends.droid.tensor_cache import Shelf
+from motionscape.poses.backends.droid.tensor_cache import TensorCache
 
 SIZE, KEYFRAMES, EDGES = (512, 384), 10, 48
 
@@ -51,7 +51,7 @@ def measure(compute: Compute, repeats: int) -> dict[str, float]:
         return statistics.median(costs)
 
     with tempfile.TemporaryFile() as scratch:
-        matcher = NetworkMatcher(network, Shelf(scratch, 2**30))
+        matcher = NetworkMatcher(network, TensorCache(scratch, 2**30))
         for frame in scene.frames:
             image = np.random.default_rng(frame).integers(0, 256, (*SIZE[::-1], 3), np.uint8)
             matcher.see(frame, image)
@@ -67,15 +67,15 @@ def measure(compute: Compute, repeats: int) -> dict[str, float]:
         costs["adjustment"] = seconds(lambda: adjust(scene, edges, 1, FRONT_END))
         costs["look-up"] = costs["network"] = 0.0
         for batch in edges.batches(slam.edges_at_once):
-            look, operator = _parts(network, matcher.shelf, scene, batch)
+            look, operator = _parts(network, matcher.cache, scene, batch)
             costs["look-up"] += seconds(look)
             costs["network"] += seconds(operator)
     return costs
 
 
-def _parts(network: Network, shelf: Shelf, scene: Scene, edges: Edges) -> tuple[Callable[[], object], ...]:
+def _parts(network: Network, cache: TensorCache, scene: Scene, edges: Edges) -> tuple[Callable[[], object], ...]:
     def maps(kind: str, frames: Sequence[int]) -> torch.Tensor:
-        return shelf.stack((kind, frame) for frame in frames).permute(0, 3, 1, 2)
+        return cache.stack((kind, frame) for frame in frames).permute(0, 3, 1, 2)
 
     sources, targets = edges.source.tolist(), edges.target.tolist()
     coords = scene.coords(edges.source, edges.target).unflatten(2, scene.grid.shape)

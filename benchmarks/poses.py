@@ -28,7 +28,7 @@ from motionscape.stages.spans.gate import PosedPart, posed_parts
 from motionscape.stages.trajectories import write_trajectories
 from motionscape.timeline import Span
 
-USUAL = ("poses/tsukuba.mp4", "footage/aerial/fpv_sea_cliff.mp4", "footage/aerial/city_canal_avenue.mp4")
+PRIOR_INVERSE = ("poses/tsukuba.mp4", "footage/aerial/fpv_sea_cliff.mp4", "footage/aerial/city_canal_avenue.mp4")
 
 
 def run_tracks(proxy: Proxy, span: Span, scratch: Path) -> list[PosedPart]:
@@ -74,7 +74,7 @@ def main() -> None:
     args = parser.parse_args()
     if not args.videos and not os.environ.get("MOTIONSCAPE_TEST_DATA"):
         parser.error("name some videos, or set MOTIONSCAPE_TEST_DATA")
-    videos = args.videos or [Path(os.environ["MOTIONSCAPE_TEST_DATA"], name) for name in USUAL]
+    videos = args.videos or [Path(os.environ["MOTIONSCAPE_TEST_DATA"], name) for name in PRIOR_INVERSE]
     cv2.setNumThreads(1)
     print(f"{'tracks, then COLMAP':24}{'frames/CPU-s':>14}{'coverage':>16}{'ATE %':>16}")
     results = []

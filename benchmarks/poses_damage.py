@@ -10,11 +10,11 @@ from benchmarks.accuracy import pose_errors
 from motionscape.cameras import Trajectory, invert
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
-from motionscape.poses.gate.decision import judge
-from motionscape.poses.gate.wide_baseline import errors_from_first
-from motionscape.poses.recover import examined
+from motionscape.poses.gate.decision import apply_gate
+from motionscape.poses.gate.wide_baseline import transfer_errors
+from motionscape.poses.recover import build_solution
 from motionscape.poses.solution import Estimate
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.timeline import Span, Timeline
 
 MIN_SECONDS = 2.0
@@ -82,26 +82,26 @@ DAMAGES: list[Callable[[Estimate, Generator], Estimate]] = [
 class Truth:
     cam_to_world: Array
     fps: float
-    sightings: list[tuple[Array, Array]]  # three frames, and the pixels (3,M,2) at which they see the same points
+    observations: list[tuple[Array, Array]]  # three frames, and the pixels (3,M,2) at which they see the same points
 
     def is_wrong(self, trajectory: Trajectory, span: Span) -> bool:
         """By the limits of `PoseErrors`, or with true points missed by over 3 pixels in a quarter of the views."""
         misses, poses = [], trajectory.cam_to_world
         cameras = np.column_stack([poses[:, :3, :3].reshape(-1, 9), poses[:, :3, 3]])
-        for frames, pixels in self.sightings:
+        for frames, pixels in self.observations:
             if ((frames >= span.start_frame) & (frames < span.end_frame)).all():
                 rows = frames - span.start_frame
                 rays = [trajectory.lens(row).rays(seen) for row, seen in zip(rows, pixels, strict=True)]
-                misses.append(np.median(errors_from_first(rays, cameras[rows])) * trajectory.intrinsics[0, 0])
+                misses.append(np.median(transfer_errors(rays, cameras[rows])) * trajectory.intrinsics[0, 0])
         missed = len(misses) >= 3 and np.percentile(misses, 75) > 3
         return bool(missed or pose_errors(poses, self.cam_to_world[span.rows], self.fps).wrong)
 
 
-def outcome(footage: Footage, estimate: Estimate, truth: Truth) -> str:
+def outcome(shot: TrackedShot, estimate: Estimate, truth: Truth) -> str:
     """`harmless` if the estimate is not wrong; `missed` if the gate passes a part that is; else `caught`."""
-    solution = examined(footage, [estimate], "damaged")
+    solution = build_solution(shot, [estimate], "damaged")
     if not truth.is_wrong(solution.pieces[0].trajectory, solution.pieces[0].span):
         return "harmless"
-    timeline = Timeline(np.arange(len(footage.time_s) + 1) / truth.fps)
-    parts, _ = judge(solution, timeline.whole, timeline, GateSettings(), MIN_SECONDS)
+    timeline = Timeline(np.arange(len(shot.time_s) + 1) / truth.fps)
+    parts, _ = apply_gate(solution, timeline.whole, timeline, GateSettings(), MIN_SECONDS)
     return "missed" if any(truth.is_wrong(part.trajectory(solution), part.span) for part in parts) else "caught"

@@ -14,10 +14,10 @@ from benchmarks.accuracy import pose_errors
 from motionscape.cameras import Lens
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
-from motionscape.poses.gate.decision import judge
-from motionscape.poses.recover import examined
+from motionscape.poses.gate.decision import apply_gate
+from motionscape.poses.recover import build_solution
 from motionscape.poses.solver.solve import solve
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 from motionscape.timeline import Timeline
@@ -109,17 +109,17 @@ def random_flight(seed: int) -> tuple[str, Flight]:
     return f"{seed}: {name}{', there and back' * returns}, {fov_deg:.0f}° lens", flight
 
 
-def track_flight(flight: Flight) -> Footage:
+def track_flight(flight: Flight) -> TrackedShot:
     """After H.264 compression."""
     with tempfile.TemporaryDirectory() as folder, av.open(flight.write(Path(folder, "flight.mp4"), crf=20)) as video:
         frames = (np.asarray(frame.to_ndarray(format="gray"), np.uint8) for frame in video.decode(video=0))
-        return Footage.of(frames, np.arange(len(flight)) / flight.fps)
+        return TrackedShot.of(frames, np.arange(len(flight)) / flight.fps)
 
 
-def describe(flight: Flight, footage: Footage) -> str:
-    solution, truth = examined(footage, solve(footage, None), "tracks"), flight.trajectory
+def describe(flight: Flight, shot: TrackedShot) -> str:
+    solution, truth = build_solution(shot, solve(shot, None), "tracks"), flight.trajectory
     timeline = Timeline(np.arange(len(flight) + 1) / flight.fps)
-    parts, rejected = judge(solution, timeline.whole, timeline, GateSettings(), 2.0)
+    parts, rejected = apply_gate(solution, timeline.whole, timeline, GateSettings(), 2.0)
     words = [f"{sum(len(part.span) for part in parts) / len(flight):4.0%} kept"]
     for part in parts:
         trajectory, true_poses = part.trajectory(solution).normalised(), truth.cam_to_world[part.span.rows]

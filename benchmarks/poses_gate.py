@@ -24,7 +24,7 @@ FLIGHTS = {
 
 
 def truth_of(flight: Flight) -> Truth:
-    sightings = []
+    observations = []
     for middle in np.linspace(0, len(flight) - 1, 12)[1:-1].astype(int):
         points, _ = flight.points(middle)
         for seconds in (2, 1, 0.5, 0.25, 0.12):
@@ -33,20 +33,20 @@ def truth_of(flight: Flight) -> Truth:
             )
             pixels = np.array([flight.project(points, frame) for frame in frames])
             if (inside := ((pixels > 0) & (pixels < flight.size)).all(axis=(0, 2))).sum() >= 60:
-                sightings.append((frames, pixels[:, inside]))
+                observations.append((frames, pixels[:, inside]))
                 break
-    return Truth(flight.trajectory.cam_to_world, flight.fps, sightings)
+    return Truth(flight.trajectory.cam_to_world, flight.fps, observations)
 
 
 def main() -> None:
     cv2.setNumThreads(1)
     counts = {damage: Counter[str]() for damage in DAMAGES}
     for name, flight in FLIGHTS.items():
-        footage, truth, rng = track_flight(flight), truth_of(flight), np.random.default_rng(flight.seed)
-        (estimate,) = solve(footage, None)
-        print(f"{name}: undamaged, it is {outcome(footage, estimate, truth)}")
+        shot, truth, rng = track_flight(flight), truth_of(flight), np.random.default_rng(flight.seed)
+        (estimate,) = solve(shot, None)
+        print(f"{name}: undamaged, it is {outcome(shot, estimate, truth)}")
         for damage, count in counts.items():
-            count.update(outcome(footage, damage(estimate, rng), truth) for _ in range(TRIALS))
+            count.update(outcome(shot, damage(estimate, rng), truth) for _ in range(TRIALS))
     for damage, count in counts.items():
         print(f"{damage.__name__:16}", *(f"{word} {count[word]:4}" for word in ("caught", "missed", "harmless")))
     total = sum(counts.values(), Counter[str]())

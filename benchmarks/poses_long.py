@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import measured
-from motionscape.poses.recover import examined
+from motionscape.poses.recover import build_solution
 from motionscape.poses.solver.solve import solve
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 
@@ -23,9 +23,9 @@ def main() -> None:
     pictures = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in flight.frames()]
     shown = np.abs((np.arange(frames) + len(flight) - 1) % (2 * len(flight) - 2) - len(flight) + 1)
     with measured() as tracking:
-        footage = Footage.of((pictures[number] for number in shown), np.arange(frames) / 30)
+        shot = TrackedShot.of((pictures[number] for number in shown), np.arange(frames) / 30)
     with measured() as solving:
-        solution = examined(footage, solve(footage, None), "tracks")
+        solution = build_solution(shot, solve(shot, None), "tracks")
     print(f"{frames} frames in {len(solution.pieces)} pieces")
     print(f"CPU-ms per frame: {1e3 * tracking.cpu_s / frames:.1f} tracking, {1e3 * solving.cpu_s / frames:.1f} solving")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (bar 2 for 10 minutes)")

@@ -1,4 +1,4 @@
-from motionscape.poses.backends.imported.finding import PoseFolder
+from motionscape.poses.backends.imported.pose_folder import PoseFolder
 
 POSE_BY_DROID = SETTINGS.pose.backend == "droid"
 POSE_ENV = "../envs/models.yaml" if POSE_BY_DROID else "../envs/base.yaml"

@@ -55,21 +55,33 @@ class TrueMatcher:
     def match(self, pairs, coords, motion, with_damping):
         assert all(source in self.kept and {source, target} <= self.seen for source, target in pairs)
         self.edges |= {pair: self._answer(*pair) for pair in pairs if pair not in self.edges}
-        landing, confidence = torch.stack([self.edges[pair] for pair in pairs], 1)
+        correspondences, confidence = torch.stack([self.edges[pair] for pair in pairs], 1)
         damping = torch.full((len({source for source, _ in pairs}), *self.grid.shape), 0.01 * np.log(2))
-        return Match(landing - coords, confidence, damping if with_damping else None)
+        return Match(correspondences - coords, confidence, damping if with_damping else None)
 
     def _answer(self, source, target):
         rng, grid, inverse_depth = np.random.default_rng([source, target]), self.grid, self.inverse_depth(source)
         move = invert(self.cam_to_world[target]) @ self.cam_to_world[source]
         points = move[:3, :3] @ grid.rays.numpy() + move[:3, 3:] * inverse_depth
-        landing = grid.focal * points[:2] / np.maximum(points[2], 0.05) + grid.centre.numpy()
-        lost = (points[2] < 0.05) | (landing < -1).any(axis=0) | np.greater(landing.T, grid.shape[::-1]).any(axis=1)
-        landing = np.clip(landing, -grid.shape[1], 2 * grid.shape[1]) + rng.normal(0, self.noise, landing.shape)
+        correspondences = grid.focal * points[:2] / np.maximum(points[2], 0.05) + grid.centre.numpy()
+        lost = (
+            (points[2] < 0.05)
+            | (correspondences < -1).any(axis=0)
+            | np.greater(correspondences.T, grid.shape[::-1]).any(axis=1)
+        )
+        correspondences = np.clip(correspondences, -grid.shape[1], 2 * grid.shape[1]) + rng.normal(
+            0, self.noise, correspondences.shape
+        )
         lot = rng.random(len(lost))
-        landing += rng.uniform(-self.outlier, self.outlier, landing.shape) * (lot < self.doubted + self.trusted)
-        confidence = rng.uniform(0.5, 1, landing.shape) * np.where((lot < self.doubted) | (inverse_depth == 0), 0.05, 1)
-        return torch.tensor(np.array([landing, confidence * ~lost]), dtype=torch.float32).unflatten(2, grid.shape)
+        correspondences += rng.uniform(-self.outlier, self.outlier, correspondences.shape) * (
+            lot < self.doubted + self.trusted
+        )
+        confidence = rng.uniform(0.5, 1, correspondences.shape) * np.where(
+            (lot < self.doubted) | (inverse_depth == 0), 0.05, 1
+        )
+        return torch.tensor(np.array([correspondences, confidence * ~lost]), dtype=torch.float32).unflatten(
+            2, grid.shape
+        )
 
 
 def grid_of(flight):

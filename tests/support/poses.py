@@ -4,7 +4,7 @@ import numpy as np
 
 from motionscape.cameras import Lens, invert, transform
 from motionscape.poses.solution import Estimate
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.poses.tracking.tracker import Tracking
 from motionscape.poses.tracking.tracks import gather_tracks
 
@@ -19,7 +19,7 @@ def tracked(cam_to_world, lens=None, altitude=40.0, relief=10.0, noise_px=0.1, s
     """Each point drifts a little and is lost at random. A share of them, the `strays`, move by themselves."""
     rng, lens = np.random.default_rng(seed), lens or Lens.from_fov(SIZE, 80)
     ids, world, drift, wander = np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 2)), np.zeros((0, 2))
-    sightings, step_px, last_xy, next_id = [], [], np.zeros((0, 2)), 0
+    observations, step_px, last_xy, next_id = [], [], np.zeros((0, 2)), 0
     ground = cam_to_world[:, 2, 3].min() - altitude
     for pose in cam_to_world:
         in_camera = transform(invert(pose), world)
@@ -39,9 +39,9 @@ def tracked(cam_to_world, lens=None, altitude=40.0, relief=10.0, noise_px=0.1, s
         wander = np.vstack([wander[kept], is_stray * rng.normal(0, 0.3, new_xy.shape)])
         last_xy = np.vstack([xy[kept], new_xy])
         seen = last_xy + rng.normal(0, noise_px, last_xy.shape)
-        sightings.append((ids, np.column_stack([seen, np.tile([0.7, 0, 0.7], (len(ids), 1))])))
-    tracking = Tracking(gather_tracks(sightings, next_id, SIZE), np.array(step_px), None)
-    return Footage.from_tracking(tracking, np.arange(len(cam_to_world)) / FPS)
+        observations.append((ids, np.column_stack([seen, np.tile([0.7, 0, 0.7], (len(ids), 1))])))
+    tracking = Tracking(gather_tracks(observations, next_id, SIZE), np.array(step_px), None)
+    return TrackedShot.from_tracking(tracking, np.arange(len(cam_to_world)) / FPS)
 
 
 def true_estimate(cam_to_world, lens=None):

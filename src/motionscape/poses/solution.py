@@ -10,8 +10,8 @@ from motionscape.cameras import CameraModel, PixelMap, Trajectory
 from motionscape.core.arrays import Array
 from motionscape.timeline import Span
 
-JUDGED_SIZE = 640  # evidence is in pixels of a picture whose long side is this
-LEAST_MOVE_PX = 1.5  # a path that shifts the scene by less is not told from standing still
+REFERENCE_SIZE_PX = 640  # evidence is in pixels of a picture whose long side is this
+MIN_MOVE_PX = 1.5  # a path that shifts the scene by less is not told from standing still
 
 
 @dataclass(frozen=True)

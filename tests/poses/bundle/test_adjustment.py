@@ -5,9 +5,9 @@ import pytest
 from support.poses import SIZE, path, tracked
 
 from motionscape.cameras import Lens, pixel_grid
-from motionscape.poses.bundle.adjustment import Bundle, Freedom, adjust, linearise
-from motionscape.poses.bundle.lens_model import Optics
-from motionscape.poses.bundle.priors import SteadySpeed
+from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust, linearise
+from motionscape.poses.bundle.lens_model import LensModel
+from motionscape.poses.bundle.priors import SpeedPrior
 from motionscape.poses.bundle.schur import BandedSystem
 from motionscape.poses.bundle.state import CENTRE, ROTATION, cameras_at_origin, stepped
 from motionscape.render.motion import Motion
@@ -21,16 +21,18 @@ def true_bundle():
     tracks, _ = tracked(poses, noise_px=0, strays=0).tracks.at(frames).split(30)
     cameras = cameras_at_origin(len(frames))
     cameras[:, ROTATION], cameras[:, CENTRE] = poses[frames, :3, :3].reshape(-1, 9), poses[frames, :3, 3] / 100
-    return Bundle.sighted(tracks, cameras, Optics.nearest(Lens.from_fov(SIZE, 80), SIZE), 0.05, 1.0).fitted(10)
+    return Bundle.from_first_rays(
+        tracks, cameras, LensModel.nearest(Lens.from_fov(SIZE, 80), SIZE), 0.05, 1.0
+    ).triangulated(10)
 
 
 def test_banded_solution_is_the_dense_one():
     rng, system = np.random.default_rng(0), BandedSystem.zeros(12, 3, 2)
     unknowns = np.arange(-1, 10).repeat(3)[:, None] + np.arange(3)
-    slopes, values, shared = rng.normal(size=(33, 1, 3)), rng.normal(size=(33, 1)), rng.normal(size=(33, 2))
-    system.add_squares(unknowns, slopes, values, np.ones(33))
+    jacobians, values, shared = rng.normal(size=(33, 1, 3)), rng.normal(size=(33, 1)), rng.normal(size=(33, 2))
+    system.add_squares(unknowns, jacobians, values, np.ones(33))
     dense = np.zeros((33, 13))
-    np.put_along_axis(dense, unknowns + 1, slopes[:, 0], axis=1)
+    np.put_along_axis(dense, unknowns + 1, jacobians[:, 0], axis=1)
     system.border[:, :2] = dense[:, 1:].T @ shared
     system.corner[:] = np.hstack([shared, values]).T @ np.hstack([shared, values])
     step, shared_step, _ = system.solve(0, np.arange(2), np.zeros(2), np.zeros(2))
@@ -40,29 +42,38 @@ def test_banded_solution_is_the_dense_one():
 
 def test_gradient_matches_finite_differences(true_bundle):
     rng = np.random.default_rng(1)
-    optics = replace(true_bundle.optics, values=true_bundle.optics.values + np.array([1, 0, 90, -90, 4, 1, 4, 1]) / 200)
+    lens_model = replace(
+        true_bundle.lens_model, values=true_bundle.lens_model.values + np.array([1, 0, 90, -90, 4, 1, 4, 1]) / 200
+    )
     cameras = stepped(true_bundle.cameras, rng.normal(0, 1e-3, (8, 9)))
-    bundle = replace(true_bundle, optics=optics, cameras=cameras, noise=2.0)
-    freedom = Freedom(0, dict.fromkeys(range(8), 1e9), zooms=True, shifts=True, points=False, time_s=np.arange(8) / 7)
-    system = linearise(bundle.fitted(0), freedom)
+    bundle = replace(true_bundle, lens_model=lens_model, cameras=cameras, noise=2.0)
+    options = BundleOptions(
+        0, dict.fromkeys(range(8), 1e9), zooms=True, shifts=True, points=False, time_s=np.arange(8) / 7
+    )
+    system = linearise(bundle.triangulated(0), options)
     for value in range(8):
-        moved = (replace(bundle, optics=optics.with_values([value], optics.values[value] + d)) for d in (1e-6, -1e-6))
-        ahead, behind = (freedom.cost(each.fitted(0)) for each in moved)
+        moved = (
+            replace(bundle, lens_model=lens_model.with_values([value], lens_model.values[value] + d))
+            for d in (1e-6, -1e-6)
+        )
+        ahead, behind = (options.cost(each.triangulated(0)) for each in moved)
         assert (ahead - behind) / 4e-6 == pytest.approx(system.corner[-1, value], rel=0.05)
     # Points ride on their anchors, so only a camera that anchors none can be moved by itself.
     for axis in range(9):
         step = np.zeros((8, 9))
         step[-1, axis] = 1e-7
-        ahead, behind = (freedom.cost(replace(bundle, cameras=stepped(cameras, d)).fitted(0)) for d in (step, -step))
+        ahead, behind = (
+            options.cost(replace(bundle, cameras=stepped(cameras, d)).triangulated(0)) for d in (step, -step)
+        )
         assert (ahead - behind) / 4e-7 == pytest.approx(system.border[-9 + axis, -1], rel=1e-3)
 
 
 def test_adjustment_finds_its_way_back(true_bundle):
     step = np.random.default_rng(2).normal(0, 2e-3, (8, 6)) * (np.arange(8) > 1)[:, None]
-    optics = true_bundle.optics.with_values([0], true_bundle.optics.values[0] + 0.05)
-    start = replace(true_bundle, cameras=stepped(true_bundle.cameras, step), optics=optics, noise=0.3)
-    found = adjust(start, Freedom(2, {0: 10.0}), 30, 1e-6)
-    assert found.optics.focal == pytest.approx(true_bundle.optics.focal, rel=2e-3)
+    lens_model = true_bundle.lens_model.with_values([0], true_bundle.lens_model.values[0] + 0.05)
+    start = replace(true_bundle, cameras=stepped(true_bundle.cameras, step), lens_model=lens_model, noise=0.3)
+    found = adjust(start, BundleOptions(2, {0: 10.0}), 30, 1e-6)
+    assert found.lens_model.focal == pytest.approx(true_bundle.lens_model.focal, rel=2e-3)
     np.testing.assert_allclose(found.cameras, true_bundle.cameras, atol=1e-3)
 
 
@@ -76,12 +87,12 @@ def test_adjustment_finds_its_way_back(true_bundle):
     ],
 )
 def test_the_published_lens_sees_what_the_solver_saw(focal_share, alpha, quartic, model):
-    optics = Optics.usual(SIZE, focal_share, alpha).with_values([5], quartic)
-    assert optics.lens().camera_model == model
-    np.testing.assert_allclose(optics.lens().project(optics.rays(PIXELS)), PIXELS, atol=0.15)
+    lens_model = LensModel.usual(SIZE, focal_share, alpha).with_values([5], quartic)
+    assert lens_model.lens().camera_model == model
+    np.testing.assert_allclose(lens_model.lens().project(lens_model.rays(PIXELS)), PIXELS, atol=0.15)
 
 
 def test_a_change_of_depth_is_not_a_change_of_speed():
     time_s, cameras = np.arange(10) / 10, cameras_at_origin(10)
     cameras[:, CENTRE] = np.outer(time_s, (0, 0, 0.1))
-    assert SteadySpeed(time_s, np.geomspace(4, 1, 10), 0.1).terms(cameras).cost < 1e-12
+    assert SpeedPrior(time_s, np.geomspace(4, 1, 10), 0.1).terms(cameras).cost < 1e-12

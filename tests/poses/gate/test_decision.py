@@ -8,7 +8,7 @@ from support.poses import FPS, path, tracked, true_estimate
 from benchmarks.poses_damage import DAMAGES, Truth, outcome, wrong_lens
 from motionscape.config.pose import GateSettings
 from motionscape.poses.gate import decision
-from motionscape.poses.recover import examined
+from motionscape.poses.recover import build_solution
 from motionscape.render.motion import Motion
 from motionscape.timeline import Timeline
 
@@ -19,29 +19,29 @@ def flight():
     return truth, tracked(truth)
 
 
-def judged(footage, estimate):
-    timeline = Timeline(np.arange(len(footage.time_s) + 1) / FPS)
-    return decision.judge(examined(footage, [estimate], "test"), timeline.whole, timeline, GateSettings(), 2)
+def judged(shot, estimate):
+    timeline = Timeline(np.arange(len(shot.time_s) + 1) / FPS)
+    return decision.apply_gate(build_solution(shot, [estimate], "test"), timeline.whole, timeline, GateSettings(), 2)
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1, 1e4])
 def test_the_true_path_passes_at_any_scale(flight, scale):
-    truth, footage = flight
-    parts, rejected = judged(footage, true_estimate(truth * np.where(np.arange(4) == 3, [[scale]] * 3 + [[1]], 1)))
+    truth, shot = flight
+    parts, rejected = judged(shot, true_estimate(truth * np.where(np.arange(4) == 3, [[scale]] * 3 + [[1]], 1)))
     assert [len(part.span) for part in parts] == [180] and not rejected
 
 
 @pytest.mark.parametrize("damage", [damage for damage in DAMAGES if damage is not wrong_lens])
 def test_no_damaged_part_passes(flight, damage):
-    (truth, footage), rng = flight, np.random.default_rng(0)
-    outcomes = Counter(outcome(footage, damage(true_estimate(truth), rng), Truth(truth, FPS, [])) for _ in range(6))
+    (truth, shot), rng = flight, np.random.default_rng(0)
+    outcomes = Counter(outcome(shot, damage(true_estimate(truth), rng), Truth(truth, FPS, [])) for _ in range(6))
     assert outcomes["caught"] and not outcomes["missed"]
 
 
 def test_a_wrong_lens_fails(flight):
-    truth, footage = flight
+    truth, shot = flight
     estimate = true_estimate(truth)
-    parts, rejected = judged(footage, replace(estimate, intrinsics=estimate.intrinsics * (1.3, 1.3, 1, 1)))
+    parts, rejected = judged(shot, replace(estimate, intrinsics=estimate.intrinsics * (1.3, 1.3, 1, 1)))
     assert not parts and decision.POOR_FIT in {reason for _, reason in rejected}
 
 
@@ -61,7 +61,7 @@ def test_flight_straight_at_flat_ground_might_be_a_zoom():
 
 def test_a_path_invented_for_a_hovering_camera_is_dropped():
     truth = path(Motion(0))
-    footage, poses = tracked(truth), truth.copy()
+    shot, poses = tracked(truth), truth.copy()
     poses[:, :3, 3] = np.cumsum(np.random.default_rng(0).normal(size=(len(poses), 3)), axis=0)
-    (part,), _ = judged(footage, true_estimate(poses))
-    assert not np.ptp(part.trajectory(examined(footage, [], "test")).cam_to_world[:, :3, 3], axis=0).any()
+    (part,), _ = judged(shot, true_estimate(poses))
+    assert not np.ptp(part.trajectory(build_solution(shot, [], "test")).cam_to_world[:, :3, 3], axis=0).any()

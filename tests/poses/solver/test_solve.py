@@ -6,9 +6,9 @@ from support.poses import FPS, SIZE, path, tracked
 
 from benchmarks.accuracy import pose_errors
 from motionscape.cameras import Lens
-from motionscape.poses.gate.evidence import examine
+from motionscape.poses.gate.evidence import cross_validate
 from motionscape.poses.solver.solve import ZOOMS, solve
-from motionscape.poses.tracking.tracks import SWEEP, XY
+from motionscape.poses.tracking.tracks import RS_SHIFT, XY
 from motionscape.render.motion import Motion
 
 FISHEYE = Lens.from_fov(SIZE, 150, "opencv_fisheye")
@@ -58,8 +58,8 @@ def test_slight_movement_is_kept(motion):
 
 def test_twice_the_speed_is_twice_the_translation():
     def step(speed):
-        footage = tracked(path(Motion(speed, (1, 0, 0))), Lens.from_fov(SIZE, 80))
-        centres = examine(footage, solve(footage, Lens.from_fov(SIZE, 80))[0]).trajectory.normalised().cam_to_world
+        shot = tracked(path(Motion(speed, (1, 0, 0))), Lens.from_fov(SIZE, 80))
+        centres = cross_validate(shot, solve(shot, Lens.from_fov(SIZE, 80))[0]).trajectory.normalised().cam_to_world
         return np.linalg.norm(centres[-1, :3, 3])
 
     assert step(16) / step(8) == pytest.approx(2, rel=0.1)
@@ -68,37 +68,37 @@ def test_twice_the_speed_is_twice_the_translation():
 def test_repeated_frames_get_the_same_pose():
     shown = np.arange(90) - (np.arange(90) % 5 == 4)
     truth = path(WEAVE)[shown]
-    footage = tracked(truth, noise_px=0.05)
-    (estimate,) = solve(footage, None)
-    assert (footage.repeated == (np.arange(90) % 5 == 4)).all()
+    shot = tracked(truth, noise_px=0.05)
+    (estimate,) = solve(shot, None)
+    assert (shot.repeated == (np.arange(90) % 5 == 4)).all()
     assert (estimate.cam_to_world[4::5] == estimate.cam_to_world[3::5]).all()
     assert pose_errors(estimate.cam_to_world, truth, FPS).ate_percent < 0.2
 
 
 def test_rolling_shutter_is_measured():
     truth = path(Motion(25, weave_deg=30, weave_period_s=2))
-    footage = tracked(truth)
-    footage.tracks.samples[:, XY] += 0.7 * footage.tracks.samples[:, SWEEP]
-    (estimate,) = solve(footage, None)
+    shot = tracked(truth)
+    shot.tracks.samples[:, XY] += 0.7 * shot.tracks.samples[:, RS_SHIFT]
+    (estimate,) = solve(shot, None)
     assert estimate.readout == pytest.approx(0.7, abs=0.1)
     assert pose_errors(estimate.cam_to_world, truth, FPS).ate_percent < 0.2
 
 
 def test_only_the_frames_around_a_zoom_are_given_up():
-    footage = tracked(path(Motion(10, (1, 0, 1)), seconds=14))
-    for tracks in (footage.tracks, footage.held_out):
+    shot = tracked(path(Motion(10, (1, 0, 1)), seconds=14))
+    for tracks in (shot.tracks, shot.held_out):
         _, frame, row = tracks.flat()
         zoom = np.interp(frame, (195, 225), (1, 1.3))[:, None]
         tracks.samples[row, XY] = (tracks.samples[row, XY] - (319.5, 179.5)) * zoom + (319.5, 179.5)
-    faults = np.concatenate([[each.fault] * len(each.cam_to_world) for each in solve(footage, None)])
+    faults = np.concatenate([[each.fault] * len(each.cam_to_world) for each in solve(shot, None)])
     assert len(faults) == 420 and set(faults[195:225]) == {ZOOMS} and set(faults[:60]) == set(faults[-60:]) == {""}
 
 
 def test_a_break_in_tracking_gives_two_pieces():
-    footage = tracked(path(WEAVE))
-    tracks = footage.tracks
+    shot = tracked(path(WEAVE))
+    tracks = shot.tracks
     broken = tracks.clipped(np.where(tracks.first < 40, 0, 45), np.where(tracks.first < 40, 40, 90))
-    estimates = solve(replace(footage, tracks=broken), None)
+    estimates = solve(replace(shot, tracks=broken), None)
     assert [(each.first, len(each.cam_to_world)) for each in estimates] == [(0, 40), (45, 45)]
 
 
@@ -119,8 +119,8 @@ def test_a_pan_with_a_long_lens_is_not_a_slide():
 
 @pytest.mark.parametrize("zoom", [1.15, 1 / 1.15])
 def test_a_slight_zoom_is_not_faster_flight(zoom):
-    footage = tracked(path(Motion(15)), strays=0)
-    _, frame, row = footage.tracks.flat()
-    samples = footage.tracks.samples
+    shot = tracked(path(Motion(15)), strays=0)
+    _, frame, row = shot.tracks.flat()
+    samples = shot.tracks.samples
     samples[row, XY] = (samples[row, XY] - (319.5, 179.5)) * zoom ** (frame[:, None] / 90) + (319.5, 179.5)
-    assert {estimate.fault for estimate in solve(footage, None)} == {ZOOMS}
+    assert {estimate.fault for estimate in solve(shot, None)} == {ZOOMS}

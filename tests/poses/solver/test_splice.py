@@ -5,10 +5,10 @@ import pytest
 from support.poses import FPS, SIZE, path, tracked
 
 from motionscape.cameras import Lens
-from motionscape.poses.bundle.lens_model import Optics
+from motionscape.poses.bundle.lens_model import LensModel
 from motionscape.poses.bundle.state import CENTRE, rotations
-from motionscape.poses.solver.model_selection import calibrate
-from motionscape.poses.solver.splice import best_of, challenged, inside_out
+from motionscape.poses.solver.model_selection import solve_keyframes
+from motionscape.poses.solver.splice import depth_reversed, merge_best, resolve_depth_reversal
 from motionscape.render.motion import Motion
 
 
@@ -16,7 +16,7 @@ from motionscape.render.motion import Motion
 def fit():
     lens, keyframes = Lens.from_fov(SIZE, 50), np.arange(0, 240, 6)
     tracks = tracked(path(Motion(orbit_dps=6), seconds=8, tilt_deg=30), lens, altitude=60).tracks
-    return calibrate(tracks.at(keyframes).split(8)[0], keyframes / FPS, Optics.nearest(lens, SIZE))
+    return solve_keyframes(tracks.at(keyframes).split(8)[0], keyframes / FPS, LensModel.nearest(lens, SIZE))
 
 
 def rightwards(fit):
@@ -25,18 +25,18 @@ def rightwards(fit):
     return steps[:, 0] / np.linalg.norm(steps, axis=1)
 
 
-def test_an_inside_out_solution_is_mended(fit):
-    wrong = replace(fit, bundle=inside_out(fit.bundle).fitted())
+def test_depth_reversal_is_resolved(fit):
+    wrong = replace(fit, bundle=depth_reversed(fit.bundle).triangulated())
     assert rightwards(fit).min() > 0.95 and rightwards(wrong).max() < -0.95
-    assert rightwards(challenged(wrong)).min() > 0.95
+    assert rightwards(resolve_depth_reversal(wrong)).min() > 0.95
 
 
 def test_two_solutions_that_are_each_half_wrong_make_a_right_one(fit):
     def shaken(rows):
         cameras = fit.bundle.cameras.copy()
         cameras[rows, CENTRE] += np.random.default_rng(0).normal(0, 0.02, (12, 3))
-        return replace(fit, bundle=replace(fit.bundle, cameras=cameras).fitted())
+        return replace(fit, bundle=replace(fit.bundle, cameras=cameras).triangulated())
 
     early, late = shaken(slice(2, 14)), shaken(slice(26, 38))
     assert max(rightwards(early).min(), rightwards(late).min()) < 0.9
-    assert rightwards(best_of(early, late)).min() > 0.95
+    assert rightwards(merge_best(early, late)).min() > 0.95

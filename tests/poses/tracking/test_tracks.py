@@ -18,7 +18,7 @@ def labelled_tracks(draw):
     return tracks
 
 
-def sightings(tracks):
+def observations(tracks):
     _, frame, row = tracks.flat()
     return sorted(zip(*tracks.samples[row, :2].T.astype(int), frame, strict=True))
 
@@ -26,8 +26,8 @@ def sightings(tracks):
 @given(labelled_tracks(), st.sets(st.integers(0, FRAMES - 1), min_size=1))
 def test_at_keeps_exactly_the_samples_of_those_frames(tracks, frames):
     frames = sorted(frames)
-    expected = [(track, frame, frames.index(frame)) for track, frame, _ in sightings(tracks) if frame in frames]
-    assert sightings(tracks.at(np.array(frames))) == expected
+    expected = [(track, frame, frames.index(frame)) for track, frame, _ in observations(tracks) if frame in frames]
+    assert observations(tracks.at(np.array(frames))) == expected
 
 
 @given(labelled_tracks(), st.integers(3, 12))
@@ -40,7 +40,9 @@ def test_split_bounds_the_length_and_loses_no_link(tracks, longest):
 
 @given(labelled_tracks())
 def test_reversed_mirrors_the_frames(tracks):
-    assert sightings(tracks.reversed()) == [(track, frame, FRAMES - 1 - frame) for track, frame, _ in sightings(tracks)]
+    assert observations(tracks.reversed()) == [
+        (track, frame, FRAMES - 1 - frame) for track, frame, _ in observations(tracks)
+    ]
 
 
 def test_quantile_by_weighs_values_and_marks_empty_groups():

@@ -7,7 +7,7 @@ from support.poses import FPS, path, tracked, true_estimate
 
 from motionscape.config.pose import GateSettings
 from motionscape.poses.gate.columns import COLUMNS
-from motionscape.poses.recover import examined
+from motionscape.poses.recover import build_solution
 from motionscape.poses.solution import depth_path, solution_path
 from motionscape.render.motion import Motion
 from motionscape.stages.spans.gate import posed_parts
@@ -19,7 +19,7 @@ START, TIMELINE = 100, Timeline(np.arange(1000) / FPS)
 def gated(folder, truth, span=None, solved=None):
     segment, estimate = Span(START, START + len(truth)), true_estimate(truth)
     estimates = [estimate.take(rows) for rows in solved] if solved else [estimate]
-    examined(tracked(truth), estimates, "tracks").save(solution_path(folder, segment))
+    build_solution(tracked(truth), estimates, "tracks").save(solution_path(folder, segment))
     return posed_parts(folder, span or segment, TIMELINE, GateSettings(), 2.0)
 
 

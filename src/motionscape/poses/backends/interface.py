@@ -9,13 +9,13 @@ from motionscape.core.versions import VERSIONS
 from motionscape.poses.gate.decision import TOO_FEW_TRACKS
 from motionscape.poses.solution import Estimate
 from motionscape.poses.solver.solve import solve
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.records.proxy import Proxy
 from motionscape.records.segments import Segment
 
 
 @dataclass(frozen=True)
-class Answer:
+class BackendResult:
     estimates: list[Estimate]  # in order, and not overlapping
     gap_reason: str = TOO_FEW_TRACKS  # for the frames that they leave out
     depth_frames: Array | None = None  # K frames, counted from the segment's start
@@ -31,7 +31,7 @@ class Backend(Protocol):
     def key(self) -> object:
         """All that decides its answers besides the video and the lens: code, settings, weights, files."""
 
-    def estimate(self, proxy: Proxy, segment: Segment, footage: Footage, lens: Lens | None) -> Answer:
+    def estimate(self, proxy: Proxy, segment: Segment, shot: TrackedShot, lens: Lens | None) -> BackendResult:
         """`lens` is the user's, in pixels of the cropped proxy."""
 
 
@@ -39,5 +39,5 @@ class TracksBackend:
     name = "tracks"
     key = VERSIONS["tracks"]
 
-    def estimate(self, proxy: Proxy, segment: Segment, footage: Footage, lens: Lens | None) -> Answer:
-        return Answer(solve(footage, lens))
+    def estimate(self, proxy: Proxy, segment: Segment, shot: TrackedShot, lens: Lens | None) -> BackendResult:
+        return BackendResult(solve(shot, lens))

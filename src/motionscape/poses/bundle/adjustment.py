@@ -1,4 +1,4 @@
-"""Bundle adjustment by Levenberg-Marquardt. Only cameras and lens take steps; points are then fitted anew."""
+"""Bundle adjustment by Levenberg-Marquardt with variable projection: points are re-triangulated after each step."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,15 +7,15 @@ import numpy as np
 
 from motionscape.core.arrays import Array
 from motionscape.poses.bundle import reprojection
-from motionscape.poses.bundle.lens_model import CX, CY, READOUT, Optics
-from motionscape.poses.bundle.priors import CentredCrop, Prior, SteadyFlight, SteadySpeed, SteadyZoom
+from motionscape.poses.bundle.lens_model import CX, CY, READOUT, LensModel
+from motionscape.poses.bundle.priors import AccelerationPrior, CropPrior, Prior, SpeedPrior, ZoomPrior
 from motionscape.poses.bundle.schur import BandedSystem
-from motionscape.poses.bundle.state import DIRECTION, INVERSE, SHIFT, USUAL, ZOOM, stepped
-from motionscape.poses.tracking.tracks import SWEEP, WHITEN, XY, Tracks
+from motionscape.poses.bundle.state import BEARING, INVERSE, PRIOR_INVERSE, SHIFT, ZOOM, stepped
+from motionscape.poses.tracking.tracks import RS_SHIFT, SQRT_INFO, XY, Tracks
 
 # Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
 INDEPENDENT_SAMPLES = 200
-SUSPECT, HOPELESS = 0.5, 150.0  # the misfits at which a track has half its say, and none
+HALF_WEIGHT_CHI2, OUTLIER_CHI2 = 0.5, 150.0  # reduced chi-squares at which a track has half its weight, and none
 
 
 @dataclass(frozen=True)
@@ -26,18 +26,18 @@ class Bundle:
     cameras: Array
     points: Array
     anchors: Array  # the camera in which each point is described
-    optics: Optics
-    noise: float  # the typical weighed error of a sample, in pixels
-    costs: Array = field(default_factory=lambda: np.zeros(0))  # of each track, once `fitted`
+    lens_model: LensModel
+    noise: float  # the typical whitened residual, in pixels
+    costs: Array = field(default_factory=lambda: np.zeros(0))  # of each track, once `triangulated`
 
     @classmethod
-    def sighted(
-        cls, tracks: Tracks, cameras: Array, optics: Optics, noise: float, usual_inverse: Array | float
+    def from_first_rays(
+        cls, tracks: Tracks, cameras: Array, lens_model: LensModel, noise: float, prior_inverse: Array | float
     ) -> Self:
         """With each point on the ray of its first sample, at the usual distance."""
-        bundle = cls(tracks, cameras, np.empty((len(tracks), 5)), tracks.first, optics, noise)
-        bundle.points[:, DIRECTION] = bundle.rays(tracks.first, tracks.start)
-        bundle.points[:, INVERSE] = bundle.points[:, USUAL] = usual_inverse
+        bundle = cls(tracks, cameras, np.empty((len(tracks), 5)), tracks.first, lens_model, noise)
+        bundle.points[:, BEARING] = bundle.rays(tracks.first, tracks.start)
+        bundle.points[:, INVERSE] = bundle.points[:, PRIOR_INVERSE] = prior_inverse
         return bundle
 
     def take(self, which: Array | slice) -> Self:
@@ -45,21 +45,21 @@ class Bundle:
 
     def rays(self, frames: Array | int, rows: Array) -> Array:
         """The directions of some samples, in their cameras."""
-        samples, cameras, centre = self.tracks.samples[rows], self.cameras[frames], self.optics.values[[CX, CY]]
-        pixels = samples[:, XY] - self.optics.values[READOUT] * samples[:, SWEEP]
-        return self.optics.rays((pixels - centre - cameras[..., SHIFT]) / cameras[..., ZOOM, None] + centre)
+        samples, cameras, centre = self.tracks.samples[rows], self.cameras[frames], self.lens_model.values[[CX, CY]]
+        pixels = samples[:, XY] - self.lens_model.values[READOUT] * samples[:, RS_SHIFT]
+        return self.lens_model.rays((pixels - centre - cameras[..., SHIFT]) / cameras[..., ZOOM, None] + centre)
 
-    def fitted(self, steps: int = 3) -> Self:
-        """With the points moved to where these cameras see them best."""
-        fitted = replace(self, points=self.points.copy(), costs=np.empty(len(self.points)))
-        reprojection.fit_points(*fitted.arguments(), self.noise, steps, fitted.costs)
-        return fitted
+    def triangulated(self, steps: int = 3) -> Self:
+        """With the points re-triangulated."""
+        triangulated = replace(self, points=self.points.copy(), costs=np.empty(len(self.points)))
+        reprojection.fit_points(*triangulated.arguments(), self.noise, steps, triangulated.costs)
+        return triangulated
 
     def errors(self) -> tuple[Array, Array, Array]:
-        """For each sample, as in `tracks.flat`: its error (x, y), that error weighed, and its inverse depth."""
+        """For each sample of `tracks.flat`: its reprojection error (x, y), that whitened, and its inverse depth."""
         out = np.empty((self.tracks.count.sum(), 3))
         reprojection.errors(*self.arguments(), out)
-        xx, xy, yy = self.tracks.samples[self.tracks.flat()[2], WHITEN].T
+        xx, xy, yy = self.tracks.samples[self.tracks.flat()[2], SQRT_INFO].T
         return (
             out[:, :2],
             np.stack([xx * out[:, 0] + xy * out[:, 1], xy * out[:, 0] + yy * out[:, 1]], axis=1),
@@ -67,27 +67,32 @@ class Bundle:
         )
 
     @property
-    def misfit(self) -> Array:
+    def reduced_chi2(self) -> Array:
         """Each track's mean cost per sample, in units of the noise."""
         return self.costs / (np.maximum(self.tracks.count - 1.5, 0.5) * self.noise**2)
 
     @property
-    def trust(self) -> Array:
-        """A track that keeps missing is on something that moves, so all its samples count for less."""
-        return (self.misfit < HOPELESS) / (1 + self.misfit / SUSPECT)
+    def track_weights(self) -> Array:
+        """Cauchy weights for whole tracks, since one that keeps missing is on something that moves."""
+        return (self.reduced_chi2 < OUTLIER_CHI2) / (1 + self.reduced_chi2 / HALF_WEIGHT_CHI2)
 
     @property
     def robust_costs(self) -> Array:
         samples = np.maximum(self.tracks.count - 1.5, 0.5)
-        return SUSPECT * self.noise**2 * samples * np.log1p(np.minimum(self.misfit, HOPELESS) / SUSPECT)
+        return (
+            HALF_WEIGHT_CHI2
+            * self.noise**2
+            * samples
+            * np.log1p(np.minimum(self.reduced_chi2, OUTLIER_CHI2) / HALF_WEIGHT_CHI2)
+        )
 
     @property
     def cost(self) -> float:
         return float(self.robust_costs.sum())
 
     def measured_noise(self) -> float:
-        misfit = np.repeat(self.misfit, np.maximum(self.tracks.count - 2, 0))
-        return max(float(np.sqrt(np.median(misfit))) * self.noise, 0.02) if len(misfit) else self.noise
+        reduced_chi2 = np.repeat(self.reduced_chi2, np.maximum(self.tracks.count - 2, 0))
+        return max(float(np.sqrt(np.median(reduced_chi2))) * self.noise, 0.02) if len(reduced_chi2) else self.noise
 
     def scene_depth(self) -> Array:
         """Roughly, for each camera: that of the points which it and its neighbours anchor."""
@@ -99,33 +104,35 @@ class Bundle:
 
     def arguments(self) -> tuple[Array, ...]:
         spans = np.stack([self.tracks.first, self.tracks.count, self.tracks.start, self.anchors], axis=1)
-        return spans, self.tracks.samples, self.cameras, self.optics.packed, self.points
+        return spans, self.tracks.samples, self.cameras, self.lens_model.packed, self.points
 
 
 @dataclass(frozen=True)
-class Freedom:
-    """What an adjustment may change."""
+class BundleOptions:
+    """Which parameters an adjustment may change, and their priors."""
 
     fixed: int = 1  # leading cameras that stay
-    optics: dict[int, float] = field(default_factory=dict)  # which values, and the spread of the prior on each
-    expected: Optics | None = None  # the middle of those priors
+    lens_model: dict[int, float] = field(
+        default_factory=dict
+    )  # which values, and the standard deviation of each one's prior
+    expected: LensModel | None = None  # the mean of those priors
     zooms: bool = False
     shifts: bool = False
     moves: bool = True  # false keeps every centre where it is
     points: bool = True
     time_s: Array | None = None  # of the last cameras, which are then expected to fly and zoom steadily
     scene_depth: Array | float = 1.0  # at those times
-    swing: Array | float = 0.0  # see `SteadyFlight`
-    throttle: float = 1.0  # see `SteadySpeed`
+    turn_rate: Array | float = 0.0  # see `AccelerationPrior`
+    speed_sigma: float = 1.0  # see `SpeedPrior`
 
     def priors(self) -> list[Prior]:
-        priors: list[Prior] = [CentredCrop()] if self.shifts else []
+        priors: list[Prior] = [CropPrior()] if self.shifts else []
         if self.time_s is not None and self.moves:
-            priors.append(SteadyFlight(self.time_s, self.scene_depth, self.swing))
+            priors.append(AccelerationPrior(self.time_s, self.scene_depth, self.turn_rate))
             if self.points:  # held points fix the scale themselves
-                priors.append(SteadySpeed(self.time_s, self.scene_depth, self.throttle))
+                priors.append(SpeedPrior(self.time_s, self.scene_depth, self.speed_sigma))
         if self.time_s is not None and self.zooms:
-            priors.append(SteadyZoom(self.time_s))
+            priors.append(ZoomPrior(self.time_s))
         return priors
 
     @property
@@ -137,82 +144,84 @@ class Freedom:
         """The parts of a camera's step that must be zero."""
         return [3, 4, 5] * (not self.moves) + [6] * (self.shifts and not self.zooms)
 
-    def optics_prior(self, bundle: Bundle) -> tuple[Array, Array, Array]:
-        """The free values, the stiffness of the prior on each, and how far each is from it."""
-        free = np.array(list(self.optics), int)
+    def lens_prior(self, bundle: Bundle) -> tuple[Array, Array, Array]:
+        """The free parameters, the precision of the prior on each, and their offsets from its mean."""
+        free = np.array(list(self.lens_model), int)
         weight = bundle.noise**2 * max(bundle.tracks.count.sum() / INDEPENDENT_SAMPLES, 1)
-        offset = (bundle.optics.values - (self.expected or bundle.optics).values)[free]
-        return free, weight / np.square(list(self.optics.values())), offset
+        offset = (bundle.lens_model.values - (self.expected or bundle.lens_model).values)[free]
+        return free, weight / np.square(list(self.lens_model.values())), offset
 
     def cost(self, bundle: Bundle) -> float:
-        _, stiffness, offset = self.optics_prior(bundle)
-        rough = sum(prior.terms(bundle.cameras).cost for prior in self.priors())
-        return bundle.cost + stiffness @ offset**2 + rough * bundle.noise**2
+        _, precision, offset = self.lens_prior(bundle)
+        prior_cost = sum(prior.terms(bundle.cameras).cost for prior in self.priors())
+        return bundle.cost + precision @ offset**2 + prior_cost * bundle.noise**2
 
 
-def linearise(bundle: Bundle, freedom: Freedom) -> BandedSystem:
-    cameras, block = len(bundle.cameras) - freedom.fixed, freedom.block
-    reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if freedom.points else 0, 4)
-    system = BandedSystem.zeros(cameras * block, reach * block, reprojection.OPTICS)
-    options = freedom.fixed, block, bool(freedom.optics), not freedom.points
-    reprojection.reduce(*bundle.arguments(), bundle.noise, bundle.trust, *options, *vars(system).values())
-    for prior in freedom.priors():
+def linearise(bundle: Bundle, options: BundleOptions) -> BandedSystem:
+    cameras, block = len(bundle.cameras) - options.fixed, options.block
+    reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if options.points else 0, 4)
+    system = BandedSystem.zeros(cameras * block, reach * block, reprojection.LENS_PARAMETERS)
+    layout = options.fixed, block, bool(options.lens_model), not options.points
+    reprojection.schur_reduce(*bundle.arguments(), bundle.noise, bundle.track_weights, *layout, *vars(system).values())
+    for prior in options.priors():
         terms = prior.terms(bundle.cameras)
-        rows, values, span, _ = terms.slopes.shape
-        camera = terms.first[:, None] + np.arange(span) - freedom.fixed
+        rows, values, span, _ = terms.jacobians.shape
+        camera = terms.first[:, None] + np.arange(span) - options.fixed
         unknowns = (camera[:, :, None] * block + terms.axes).reshape(rows, span * len(terms.axes))
-        slopes = terms.slopes.reshape(rows, values, unknowns.shape[1])
-        system.add_squares(unknowns, slopes, terms.values, terms.weights * bundle.noise**2)
-    system.band.reshape(cameras, block, -1)[:, freedom.held, 0] += 1e30
+        jacobians = terms.jacobians.reshape(rows, values, unknowns.shape[1])
+        system.add_squares(unknowns, jacobians, terms.values, terms.weights * bundle.noise**2)
+    system.band.reshape(cameras, block, -1)[:, options.held, 0] += 1e30
     return system
 
 
-def adjust(bundle: Bundle, freedom: Freedom, steps: int, tolerance: float = 1e-3) -> Bundle:
+def adjust(bundle: Bundle, options: BundleOptions, steps: int, tolerance: float = 1e-3) -> Bundle:
     """Stops early once a step lowers the cost by less than `tolerance` of it."""
-    point_steps = 3 if freedom.points else 0
-    bundle, damping = bundle.fitted(point_steps), 1e-6
-    cost = freedom.cost(bundle)
+    point_steps = 3 if options.points else 0
+    bundle, damping = bundle.triangulated(point_steps), 1e-6
+    cost = options.cost(bundle)
     for _ in range(steps):
-        system = linearise(bundle, freedom)
-        while not (trial := _try_step(bundle, freedom, system, damping)) or not (
-            (new_cost := freedom.cost(trial := trial.fitted(point_steps))) <= cost * (1 + 1e-6)
+        system = linearise(bundle, options)
+        while not (trial := _try_step(bundle, options, system, damping)) or not (
+            (new_cost := options.cost(trial := trial.triangulated(point_steps))) <= cost * (1 + 1e-6)
         ):
             if (damping := max(damping * 30, 1e-5)) > 10:
                 return bundle
-        settled = cost - new_cost < tolerance * cost
+        converged = cost - new_cost < tolerance * cost
         bundle, cost, damping = trial, new_cost, max(damping / 10, 1e-9)
-        if settled:
+        if converged:
             break
     return bundle
 
 
-def leap(bundle: Bundle, freedom: Freedom, steps: int, tolerance: float = 1e-3) -> Bundle:
+def gauss_newton(bundle: Bundle, options: BundleOptions, steps: int, tolerance: float = 1e-3) -> Bundle:
     """The best of some undamped steps, uphill or not. They cross a curved valley along which `adjust` would crawl."""
-    best = bundle = bundle.fitted()
-    least = cost = freedom.cost(bundle)
+    best = bundle = bundle.triangulated()
+    least = cost = options.cost(bundle)
     for _ in range(steps):
-        if not (trial := _try_step(bundle, freedom, linearise(bundle, freedom), 1e-9)):
+        if not (trial := _try_step(bundle, options, linearise(bundle, options), 1e-9)):
             break
-        bundle, before = trial.fitted(), cost
-        if (cost := freedom.cost(bundle)) < least:
+        bundle, before = trial.triangulated(), cost
+        if (cost := options.cost(bundle)) < least:
             best, least = bundle, cost
         if abs(cost - before) < tolerance * cost:
             break
     return best
 
 
-def _try_step(bundle: Bundle, freedom: Freedom, system: BandedSystem, damping: float) -> Bundle | None:
-    free, stiffness, offset = freedom.optics_prior(bundle)
+def _try_step(bundle: Bundle, options: BundleOptions, system: BandedSystem, damping: float) -> Bundle | None:
+    free, precision, offset = options.lens_prior(bundle)
     try:
-        step, optics_step, _ = system.solve(damping, free, stiffness * (1 + 1e3 * damping), stiffness * offset)
+        step, lens_step, _ = system.solve(damping, free, precision * (1 + 1e3 * damping), precision * offset)
     except np.linalg.LinAlgError:
         return None
     if not np.isfinite(step).all():
         return None
     cameras = bundle.cameras.copy()
-    step = step.reshape(-1, freedom.block)
-    step[:, freedom.held] = 0
-    cameras[freedom.fixed :] = stepped(cameras[freedom.fixed :], step)
+    step = step.reshape(-1, options.block)
+    step[:, options.held] = 0
+    cameras[options.fixed :] = stepped(cameras[options.fixed :], step)
     return replace(
-        bundle, cameras=cameras, optics=bundle.optics.with_values(free, bundle.optics.values[free] + optics_step)
+        bundle,
+        cameras=cameras,
+        lens_model=bundle.lens_model.with_values(free, bundle.lens_model.values[free] + lens_step),
     )

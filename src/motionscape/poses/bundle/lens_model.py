@@ -19,7 +19,7 @@ LOG_FOCAL, LOG_ASPECT, CX, CY, ALPHA, QUARTIC, READOUT, STRETCH = range(8)
 
 
 @dataclass(frozen=True)
-class Optics:
+class LensModel:
     values: Array  # indexed by the names above
     size: tuple[int, int]
 
@@ -33,10 +33,10 @@ class Optics:
     @classmethod
     def nearest(cls, lens: Lens, size: tuple[int, int]) -> Self:
         fx, fy, cx, cy = lens.intrinsics
-        pixels = _spread(size)
+        pixels = _sample_pixels(size)
         rays = lens.rays(pixels)
         family = [cls(np.array([np.log(fx), np.log(fy / fx), cx, cy, a / 20, 0, 0, 0]), size) for a in range(-6, 21)]
-        return min(family, key=lambda optics: np.abs(optics.project(rays) - pixels).mean())
+        return min(family, key=lambda lens_model: np.abs(lens_model.project(rays) - pixels).mean())
 
     @property
     def focal(self) -> float:
@@ -79,7 +79,7 @@ class Optics:
         intrinsics = np.array([focal, focal * aspect, cx, cy])
         if not alpha and not quartic:
             return Lens(intrinsics)
-        pixels = _spread(self.size)
+        pixels = _sample_pixels(self.size)
         rays, radius = self.rays(pixels), np.linalg.norm((pixels - (cx, cy)) / intrinsics[:2], axis=1)
         angle = np.arccos(np.clip(rays[:, 2], -1, 1))
         # OpenCV inverts its plain model by five fixed-point steps, which is accurate only for mild distortion.
@@ -89,7 +89,7 @@ class Optics:
         return Lens(intrinsics, "opencv_fisheye", _odd_polynomial(angle, radius, 4))
 
 
-def _spread(size: tuple[int, int]) -> Array:
+def _sample_pixels(size: tuple[int, int]) -> Array:
     return pixel_grid((16, 12)).reshape(-1, 2) / (15, 11) * np.subtract(size, 1)
 
 

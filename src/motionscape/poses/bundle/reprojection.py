@@ -2,7 +2,7 @@
 
 A point is a unit direction in its anchor camera and an inverse distance along it, so it may lie at infinity.
 A camera's step is a turn in world axes (3), a move (3) and, optionally, a change of its framing (3).
-`optics` and framing are described in `optics.py`. These functions share a file because numba's cache
+`lens_model` and framing are described in `lens_model.py`. These functions share a file because numba's cache
 notices changes only in the file of the function that it holds.
 """
 
@@ -11,7 +11,7 @@ from numba import njit
 
 from motionscape.core.arrays import Array
 
-OPTICS = 8
+LENS_PARAMETERS = 8
 BEHIND_PX = 30.0  # the error charged for a point that the lens can't see
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
@@ -30,7 +30,7 @@ def _cross(a: Vector, b: Vector) -> Vector:
 
 
 @inlined
-def _mix(s: float, a: Vector, t: float, b: Vector) -> Vector:
+def _combine(s: float, a: Vector, t: float, b: Vector) -> Vector:
     return s * a[0] + t * b[0], s * a[1] + t * b[1], s * a[2] + t * b[2]
 
 
@@ -46,7 +46,7 @@ def _to_world(cameras: Array, k: int, v: Vector) -> Vector:
 
 @inlined
 def _to_camera(cameras: Array, k: int, v: Vector) -> Vector:
-    return _mix(1.0, _mix(v[0], _row(cameras, k, 0), v[1], _row(cameras, k, 3)), v[2], _row(cameras, k, 6))
+    return _combine(1.0, _combine(v[0], _row(cameras, k, 0), v[1], _row(cameras, k, 3)), v[2], _row(cameras, k, 6))
 
 
 @inlined
@@ -83,24 +83,24 @@ def _observe(cameras: Array, k: int, lens: Array, samples: Array, row: int, v: V
     error_x += stretch * pull
     if not visible:
         error_x = error_y = BEHIND_PX
-    by_depth = _mix(alpha / length, p, 1 - alpha, (0.0, 0.0, 1.0))
-    by_x = _to_world(cameras, k, _mix(gain_x, (1.0, 0.0, 0.0), -x * near, by_depth))
-    by_y = _to_world(cameras, k, _mix(gain_y, (0.0, 1.0, 0.0), -y * near, by_depth))
+    by_depth = _combine(alpha / length, p, 1 - alpha, (0.0, 0.0, 1.0))
+    by_x = _to_world(cameras, k, _combine(gain_x, (1.0, 0.0, 0.0), -x * near, by_depth))
+    by_y = _to_world(cameras, k, _combine(gain_y, (0.0, 1.0, 0.0), -y * near, by_depth))
     return error_x, error_y, by_x, by_y, (x, y, (p[2] - length) * near, visible)
 
 
 @inlined
-def _robust(square: float, scale: float) -> tuple[float, float]:
-    """A cost that grows like the square and then like its root, and the weight that its slope gives."""
+def _pseudo_huber(square: float, scale: float) -> tuple[float, float]:
+    """The pseudo-Huber loss, and its weight for iteratively reweighted least squares."""
     root = np.sqrt(1 + square / (scale * scale))
     return 2 * scale * scale * (root - 1), 1 / root
 
 
 @inlined
-def _depth_prior(inverse: float, usual: float, noise: float) -> tuple[float, float]:
-    """The cost and weight of a faint pull towards the usual distance, which steadies the scale."""
-    stiffness, spread = (0.5 * noise) ** 2, 1 + (inverse / usual - 1) ** 2
-    return stiffness * np.log(spread), stiffness / (spread * usual * usual)
+def _depth_prior(inverse: float, prior_inverse: float, noise: float) -> tuple[float, float]:
+    """The cost and weight of a weak Cauchy prior on inverse distance, which fixes the scale gauge."""
+    precision, spread = (0.5 * noise) ** 2, 1 + (inverse / prior_inverse - 1) ** 2
+    return precision * np.log(spread), precision / (spread * prior_inverse * prior_inverse)
 
 
 @inlined
@@ -126,45 +126,45 @@ def _forward(factor: tuple, v: Vector) -> Vector:
 def fit_points(
     spans: Array, samples: Array, cameras: Array, lens: Array, points: Array, noise: float, steps: int, costs: Array
 ) -> None:
-    """Moves each point to where the cameras see it best. Rows of `spans` are first, count, start and anchor."""
+    """Triangulates each point by Gauss-Newton. Rows of `spans` are first, count, start and anchor."""
     for t in range(len(spans)):
         first, count, start, anchor = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
         m, inverse, costs[t] = _to_world(cameras, anchor, _row(points, t, 0)), points[t, 3], 1e300
         best_m, best_inverse = m, inverse
         for step in range(steps + 1):
             across, down = _tangents(m)
-            cost, stiffness = _depth_prior(inverse, points[t, 4], noise)
+            cost, precision = _depth_prior(inverse, points[t, 4], noise)
             xx = xy = yy = 0.0
-            by_depth, pull = (0.0, 0.0, stiffness), (0.0, 0.0, stiffness * (inverse - points[t, 4]))
+            by_depth, pull = (0.0, 0.0, precision), (0.0, 0.0, precision * (inverse - points[t, 4]))
             hidden = False
             for i in range(count):
                 row = start + i
-                base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, first + i, 9))
+                base = _combine(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, first + i, 9))
                 ex, ey, by_x, by_y, terms = _observe(
-                    cameras, first + i, lens, samples, row, _mix(1.0, m, inverse, base)
+                    cameras, first + i, lens, samples, row, _combine(1.0, m, inverse, base)
                 )
                 wa, wb, wc = samples[row, 2], samples[row, 3], samples[row, 4]
                 ex, ey, by_x, by_y = (
                     wa * ex + wb * ey,
                     wb * ex + wc * ey,
-                    _mix(wa, by_x, wb, by_y),
-                    _mix(wb, by_x, wc, by_y),
+                    _combine(wa, by_x, wb, by_y),
+                    _combine(wb, by_x, wc, by_y),
                 )
-                charge, w = _robust(ex * ex + ey * ey, 2 * noise)
+                loss, w = _pseudo_huber(ex * ex + ey * ey, 2 * noise)
                 a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
                 b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
-                cost, hidden = cost + charge, hidden or not terms[3]
+                cost, hidden = cost + loss, hidden or not terms[3]
                 xx += w * (a[0] * a[0] + b[0] * b[0])
                 xy += w * (a[0] * a[1] + b[0] * b[1])
                 yy += w * (a[1] * a[1] + b[1] * b[1])
-                by_depth = _mix(1.0, by_depth, w, _mix(a[2], a, b[2], b))
-                pull = _mix(1.0, pull, w, _mix(ex, a, ey, b))
+                by_depth = _combine(1.0, by_depth, w, _combine(a[2], a, b[2], b))
+                pull = _combine(1.0, pull, w, _combine(ex, a, ey, b))
             if hidden and step < min(steps, 2):  # the camera has flown past a point that was guessed too near
                 if cost < costs[t]:
                     best_m, best_inverse, costs[t] = m, inverse, cost
                 inverse *= 0.2
             elif not cost < costs[t]:
-                m, inverse = _mix(0.75, best_m, 0.25, m), 0.75 * best_inverse + 0.25 * inverse
+                m, inverse = _combine(0.75, best_m, 0.25, m), 0.75 * best_inverse + 0.25 * inverse
             else:
                 best_m, best_inverse, costs[t] = m, inverse, cost
                 factor = _cholesky(xx, xy, yy, by_depth, False)
@@ -174,8 +174,8 @@ def fit_points(
                     break
                 y = (y - factor[4] * fall) * factor[2]
                 x = (x - factor[1] * y - factor[3] * fall) * factor[0]
-                m, inverse = _mix(1.0, m, -1.0, _mix(x, across, y, down)), inverse - fall
-            m = _mix(1 / np.sqrt(_dot(m, m)), m, 0.0, m)
+                m, inverse = _combine(1.0, m, -1.0, _combine(x, across, y, down)), inverse - fall
+            m = _combine(1 / np.sqrt(_dot(m, m)), m, 0.0, m)
         points[t, 0], points[t, 1], points[t, 2] = _to_camera(cameras, anchor, best_m)
         points[t, 3] = best_inverse
 
@@ -189,62 +189,66 @@ def errors(spans: Array, samples: Array, cameras: Array, lens: Array, points: Ar
         m = _to_world(cameras, anchor, _row(points, t, 0))
         for i in range(spans[t, 1]):
             k = spans[t, 0] + i
-            v = _mix(1.0, m, points[t, 3], _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9)))
+            v = _combine(1.0, m, points[t, 3], _combine(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9)))
             out[n, 0], out[n, 1], _, _, _ = _observe(cameras, k, lens, samples, spans[t, 2] + i, v)
             out[n, 2] = points[t, 3] / max(_to_camera(cameras, k, v)[2], 1e-3)
             n += 1
 
 
 @compiled
-def reduce(
+def schur_reduce(
     spans: Array, samples: Array, cameras: Array, lens: Array, points: Array, noise: float, weights: Array,
-    fixed: int, block: int, with_optics: bool, hold_points: bool, band: Array, border: Array, corner: Array,
+    fixed: int, block: int, with_lens: bool, hold_points: bool, band: Array, border: Array, corner: Array,
 ) -> None:  # fmt: skip
-    """Adds up the normal equations of the cameras from `fixed` on, with the points eliminated; see `band.py`."""
+    """Adds up the normal equations of the cameras from `fixed` on, with the points marginalised; see `schur.py`."""
     widest = band.shape[1]
     coupling, ja, jb = np.empty((3, widest)), np.zeros(9), np.zeros(9)
-    la, lb, lens_coupling = np.zeros(OPTICS + 1), np.zeros(OPTICS + 1), np.empty((OPTICS + 1, 3))
-    shared = 0 if with_optics else OPTICS  # the last column of the border is the gradient
+    la, lb, lens_coupling = (
+        np.zeros(LENS_PARAMETERS + 1),
+        np.zeros(LENS_PARAMETERS + 1),
+        np.empty((LENS_PARAMETERS + 1, 3)),
+    )
+    shared = 0 if with_lens else LENS_PARAMETERS  # the last column of the border is the gradient
     for t in range(len(spans)):
         first, count, start, anchor = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
         m, inverse = _to_world(cameras, anchor, _row(points, t, 0)), points[t, 3]
         across, down = _tangents(m)
-        stiffness = weights[t] * _depth_prior(inverse, points[t, 4], noise)[1]
+        precision = weights[t] * _depth_prior(inverse, points[t, 4], noise)[1]
         xx = xy = yy = 0.0
-        by_depth, offset = (0.0, 0.0, stiffness), max(first - fixed, 0) * block
+        by_depth, offset = (0.0, 0.0, precision), max(first - fixed, 0) * block
         lens_coupling[:] = 0.0
-        lens_coupling[OPTICS, 2] = stiffness * (inverse - points[t, 4])
+        lens_coupling[LENS_PARAMETERS, 2] = precision * (inverse - points[t, 4])
         for i in range(count):
             k, row = first + i, start + i
-            base = _mix(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9))
-            v = _mix(1.0, m, inverse, base)
+            base = _combine(1.0, _row(cameras, anchor, 9), -1.0, _row(cameras, k, 9))
+            v = _combine(1.0, m, inverse, base)
             ex, ey, by_x, by_y, (x, y, by_alpha, visible) = _observe(cameras, k, lens, samples, row, v)
             wa, wb, wc = np.float64(samples[row, 2]), np.float64(samples[row, 3]), np.float64(samples[row, 4])
             w = (
-                np.sqrt(weights[t] * _robust((wa * ex + wb * ey) ** 2 + (wb * ex + wc * ey) ** 2, 2 * noise)[1])
+                np.sqrt(weights[t] * _pseudo_huber((wa * ex + wb * ey) ** 2 + (wb * ex + wc * ey) ** 2, 2 * noise)[1])
                 * visible
             )
             wa, wb, wc = w * wa, w * wb, w * wc
-            by_x, by_y = _mix(wa, by_x, wb, by_y), _mix(wb, by_x, wc, by_y)
+            by_x, by_y = _combine(wa, by_x, wb, by_y), _combine(wb, by_x, wc, by_y)
             a = _dot(by_x, across), _dot(by_x, down), _dot(by_x, base)
             b = _dot(by_y, across), _dot(by_y, down), _dot(by_y, base)
             xx, xy, yy = xx + a[0] * a[0] + b[0] * b[0], xy + a[0] * a[1] + b[0] * b[1], yy + a[1] * a[1] + b[1] * b[1]
-            by_depth = _mix(1.0, by_depth, 1.0, _mix(a[2], a, b[2], b))
-            la[OPTICS], lb[OPTICS] = ex, ey
-            if with_optics:
+            by_depth = _combine(1.0, by_depth, 1.0, _combine(a[2], a, b[2], b))
+            la[LENS_PARAMETERS], lb[LENS_PARAMETERS] = ex, ey
+            if with_lens:
                 seen_x, seen_y = np.float64(samples[row, 0]), np.float64(samples[row, 1])
                 here = _warps(lens, seen_x, seen_y)
                 # Moving the principal point moves the quartic term's pattern with it.
                 left, up = _warps(lens, seen_x - 0.01, seen_y), _warps(lens, seen_x, seen_y - 0.01)
                 by_cx, by_cy = (
-                    _mix(100 * lens[5], left, -100 * lens[5], here),
-                    _mix(100 * lens[5], up, -100 * lens[5], here),
+                    _combine(100 * lens[5], left, -100 * lens[5], here),
+                    _combine(100 * lens[5], up, -100 * lens[5], here),
                 )
                 la[0], la[1], la[2], la[3] = x, 0.0, 1 + by_cx[0], by_cy[0]
                 lb[0], lb[1], lb[2], lb[3] = y, y, by_cx[1], 1 + by_cy[1]
                 la[4], la[5], la[6], la[7] = by_alpha * x, here[0], samples[row, 5], here[2]
                 lb[4], lb[5], lb[6], lb[7] = by_alpha * y, here[1], samples[row, 6], 0.0
-            for j in range(shared, OPTICS + 1):
+            for j in range(shared, LENS_PARAMETERS + 1):
                 la[j], lb[j] = wa * la[j] + wb * lb[j], wb * la[j] + wc * lb[j]
                 for axis in range(3):
                     lens_coupling[j, axis] += la[j] * a[axis] + lb[j] * b[axis]
@@ -253,14 +257,17 @@ def reduce(
             if k < fixed:
                 continue
             (ja[0], ja[1], ja[2]), (jb[0], jb[1], jb[2]) = _cross(by_x, v), _cross(by_y, v)
-            (ja[3], ja[4], ja[5]), (jb[3], jb[4], jb[5]) = _mix(-inverse, by_x, 0.0, v), _mix(-inverse, by_y, 0.0, v)
+            (ja[3], ja[4], ja[5]), (jb[3], jb[4], jb[5]) = (
+                _combine(-inverse, by_x, 0.0, v),
+                _combine(-inverse, by_y, 0.0, v),
+            )
             ja[6], jb[6] = wa * x + wb * y, wb * x + wc * y
             ja[7], ja[8], jb[7], jb[8] = wa, wb, wb, wc
             for j in range(block):
                 at = index((k - fixed) * block + j)
                 for n in range(block - j):
                     band[at, index(n)] += ja[j] * ja[index(j + n)] + jb[j] * jb[index(j + n)]
-                for n in range(shared, OPTICS + 1):
+                for n in range(shared, LENS_PARAMETERS + 1):
                     border[at, index(n)] += ja[j] * la[index(n)] + jb[j] * lb[index(n)]
                 if not hold_points:
                     for axis in range(3):
@@ -273,7 +280,7 @@ def reduce(
             coupling[0, j], coupling[1, j], coupling[2, j] = _forward(
                 factor, (coupling[0, j], coupling[1, j], coupling[2, j])
             )
-        for j in range(shared, OPTICS + 1):
+        for j in range(shared, LENS_PARAMETERS + 1):
             lens_coupling[j, 0], lens_coupling[j, 1], lens_coupling[j, 2] = _forward(factor, _row(lens_coupling, j, 0))
             for n in range(shared, j + 1):
                 corner[j, n] -= _dot(_row(lens_coupling, j, 0), _row(lens_coupling, n, 0))
@@ -282,5 +289,5 @@ def reduce(
             for n in range(width - j):
                 to = index(j + n)
                 band[at, index(n)] -= p[0] * coupling[0, to] + p[1] * coupling[1, to] + p[2] * coupling[2, to]
-            for n in range(shared, OPTICS + 1):
+            for n in range(shared, LENS_PARAMETERS + 1):
                 border[at, index(n)] -= _dot(p, _row(lens_coupling, n, 0))

@@ -23,21 +23,21 @@ class BandedSystem:
     def zeros(cls, unknowns: int, width: int, shared: int) -> Self:
         return cls(np.zeros((unknowns, width)), np.zeros((unknowns, shared + 1)), np.zeros((shared + 1, shared + 1)))
 
-    def add_squares(self, unknowns: Array, slopes: Array, values: Array, weights: Array) -> None:
+    def add_squares(self, unknowns: Array, jacobians: Array, values: Array, weights: Array) -> None:
         """Adds `weights[r]` times the squared length of `values[r]`, which changes by `slopes[r] @ step[unknowns[r]]`.
 
         Each row of `unknowns` rises; a negative one stands for something that is fixed.
         """
-        weighed, free = slopes.swapaxes(1, 2) * weights[:, None, None], unknowns >= 0
-        np.add.at(self.border[:, -1], unknowns[free], (weighed @ values[..., None])[free, 0])
+        weighted, free = jacobians.swapaxes(1, 2) * weights[:, None, None], unknowns >= 0
+        np.add.at(self.border[:, -1], unknowns[free], (weighted @ values[..., None])[free, 0])
         i, j = np.nonzero(np.tri(unknowns.shape[1]).T)
         entries = unknowns[:, i] * self.band.shape[1] + unknowns[:, j] - unknowns[:, i]
-        np.add.at(self.band.reshape(-1), entries[free[:, i]], (weighed @ slopes)[:, i, j][free[:, i]])
+        np.add.at(self.band.reshape(-1), entries[free[:, i]], (weighted @ jacobians)[:, i, j][free[:, i]])
 
-    def solve(self, damping: float, free: Array, stiffness: Array, pull: Array) -> tuple[Array, Array, Array]:
+    def solve(self, damping: float, free: Array, precision: Array, gradient: Array) -> tuple[Array, Array, Array]:
         """The cameras' step, the `free` shared unknowns' step, and what the data alone knows about those.
 
-        `stiffness` and `pull` are the curvature and gradient of a prior on each free unknown.
+        `precision` and `gradient` are the curvature and gradient of a prior on each free unknown.
         Raises `LinAlgError` if there is too little damping.
         """
         damped = self.band.copy()
@@ -48,5 +48,5 @@ class BandedSystem:
         solved = cho_solve_banded((factor, True), border, check_finite=False)
         reduced = (np.tril(self.corner) + np.tril(self.corner, -1).T)[np.ix_(columns, columns)] - border.T @ solved
         information = reduced[:-1, :-1]
-        shared_step = -np.linalg.solve(information + np.diag(stiffness), reduced[:-1, -1] + pull)
+        shared_step = -np.linalg.solve(information + np.diag(precision), reduced[:-1, -1] + gradient)
         return -solved[:, -1] - solved[:, :-1] @ shared_step, shared_step, information

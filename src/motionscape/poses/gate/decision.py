@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motionscape.cameras import Trajectory
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
-from motionscape.poses.solution import JUDGED_SIZE, LEAST_MOVE_PX, Piece, Solution
+from motionscape.poses.solution import MIN_MOVE_PX, REFERENCE_SIZE_PX, Piece, Solution
 from motionscape.timeline import Span, Timeline, runs
 
 TOO_FEW_TRACKS = "too little of the scene can be tracked"
@@ -22,6 +22,8 @@ TOO_SHORT = "the stable part of the camera path is too short"
 
 CLEARLY_LINKED = 10
 COASTING_S, COASTING_RATIO = 0.7, 1.6
+MEDIAN_HALF_WINDOW_S = 0.15
+JUMP_FLOOR_PX = 0.08
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,19 @@ class Part:
         """In the piece's world, and without a movement that is too small to have been measured."""
         trajectory = self.piece.trajectory.take(self.rows)
         focal_px = (
-            np.median(trajectory.intrinsics[:, 0]) * JUDGED_SIZE / max(solution.picture_width, solution.picture_height)
+            np.median(trajectory.intrinsics[:, 0])
+            * REFERENCE_SIZE_PX
+            / max(solution.picture_width, solution.picture_height)
         )
         extent = np.linalg.norm(np.ptp(trajectory.cam_to_world[:, :3, 3], axis=0)) / np.median(trajectory.scene_depth)
-        if extent * focal_px >= LEAST_MOVE_PX:
+        if extent * focal_px >= MIN_MOVE_PX:
             return trajectory
         cam_to_world = trajectory.cam_to_world.copy()
         cam_to_world[:, :3, 3] = cam_to_world[0, :3, 3]
         return replace(trajectory, cam_to_world=cam_to_world)
 
 
-def judge(
+def apply_gate(
     solution: Solution, span: Span, timeline: Timeline, settings: GateSettings, min_seconds: float
 ) -> tuple[list[Part], list[tuple[Span, str]]]:
     """Parts and reasons that tile `span`. Frames, in `timeline` too, are counted from the segment's start."""
@@ -92,14 +96,14 @@ def _faults(piece: Piece, settings: GateSettings) -> Array:
     faults = np.full(len(time_s), piece.fault, object)
     if piece.fault:
         return faults
-    half = max(round(0.15 * (len(time_s) - 1) / max(time_s[-1] - time_s[0], 1e-6)), 1)
+    half = max(round(MEDIAN_HALF_WINDOW_S * (len(time_s) - 1) / max(time_s[-1] - time_s[0], 1e-6)), 1)
     support = np.append(evidence.support[1:2] if len(time_s) > 1 else 0, evidence.support[1:])
     jump = np.nan_to_num(evidence.jump_px)
     tests = {
         MAYBE_ZOOM: evidence.flat_zoom > settings.max_flat_zoom,
         SCALE_UNLINKED: _unlinked(piece, 2 * half),
         SCALE_JUMP: np.abs(evidence.scale_change) > np.log(settings.max_scale_ratio),
-        POSITION_JUMP: jump > settings.max_jump_ratio * (_running_median(jump, half) + 0.08),
+        POSITION_JUMP: jump > settings.max_jump_ratio * (_running_median(jump, half) + JUMP_FLOOR_PX),
         POOR_FIT: ~(_running_median(evidence.error_px, half) <= settings.max_error_px)
         | (evidence.excess_error > settings.max_excess_error),
         TOO_FEW_TRACKS: (_running_median(support, half) < settings.min_tracks) | (support < settings.min_tracks / 3),

@@ -13,10 +13,10 @@ SKY = 0.03  # of the inverse depth of a frame's nearest fifth; what is farther c
 FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows no parallax
 
 
-def scene_depth(bundle: Bundle, sound: Array, inverse_depth: Array) -> Array:
+def scene_depth(bundle: Bundle, inlier: Array, inverse_depth: Array) -> Array:
     """The median over the picture, without the sky. The arguments have a value for each sample, as in `tracks.flat`."""
     (_, frame, row), frames = bundle.tracks.flat(), bundle.tracks.frames
-    frame, row, inverse_depth = frame[sound], row[sound], inverse_depth[sound]
+    frame, row, inverse_depth = frame[inlier], row[inlier], inverse_depth[inlier]
     area = _areas(frame, bundle.tracks.samples[row, XY] / max(bundle.tracks.size))
     area *= inverse_depth >= SKY * quantile_by(frame, inverse_depth, frames, 0.8)[frame]
     return _filled_in(quantile_by(frame, inverse_depth, frames, weights=area), bundle)
@@ -35,7 +35,9 @@ def _filled_in(inverse_depth: Array, bundle: Bundle) -> Array:
     if not path[-1]:
         return np.ones(len(frames))
     track, frame, _ = bundle.tracks.flat()
-    swept = (path[bundle.tracks.end - 1] - path[bundle.tracks.first]) * bundle.points[:, INVERSE] * bundle.optics.focal
+    swept = (
+        (path[bundle.tracks.end - 1] - path[bundle.tracks.first]) * bundle.points[:, INVERSE] * bundle.lens_model.focal
+    )
     swept = np.nan_to_num(quantile_by(frame, swept[track], len(frames)))
     known = (inverse_depth > 0) & (swept >= min(2.0, swept.max() / 2))
     if not known.any():

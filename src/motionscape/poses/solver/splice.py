@@ -1,4 +1,4 @@
-"""The best of two solutions of one shot. Each may have settled in a false minimum for a while."""
+"""Merges two reconstructions of a shot, each of which may be in a local minimum for part of it."""
 
 from dataclasses import replace
 
@@ -9,19 +9,19 @@ from scipy.spatial.transform import Rotation
 from motionscape.core.arrays import Array
 from motionscape.poses.bundle.adjustment import Bundle, adjust
 from motionscape.poses.bundle.fit import Fit
-from motionscape.poses.bundle.state import CENTRE, INVERSE, ROTATION, USUAL, rotations
+from motionscape.poses.bundle.state import CENTRE, INVERSE, PRIOR_INVERSE, ROTATION, rotations
 
 COMPARED_KEYFRAMES = 7
-PLAINLY_WORSE = 1.25  # times the cost; a twin that is this bad everywhere is given up early
-WORTH_SPLICING = 0.02  # of the cost there
+MAX_COST_RATIO = 1.25  # times the cost; a depth-reversed solution that is this bad everywhere is given up early
+MIN_SPLICE_GAIN = 0.02  # of the cost there
 
 
-def best_of(one: Fit, other: Fit) -> Fit:
+def merge_best(one: Fit, other: Fit) -> Fit:
     better, worse = (other, one) if other.gain_over(one) > 0 else (one, other)
-    borrowed = _relative_costs(worse, better) < 1 - WORTH_SPLICING
+    borrowed = _relative_costs(worse, better) < 1 - MIN_SPLICE_GAIN
     if not borrowed.any():
         return better
-    spliced = _spliced(better, worse, borrowed).settled()
+    spliced = _spliced(better, worse, borrowed).refined()
     return spliced if spliced.gain_over(better) > 0 else better
 
 
@@ -39,20 +39,20 @@ def _spliced(fit: Fit, other: Fit, borrowed: Array) -> Fit:
     points[:, INVERSE:] /= scale[anchors, None]
     points = np.where(borrowed[anchors, None], points, fit.bundle.points)
     bundle = replace(fit.bundle, cameras=cameras, points=points, noise=2 * fit.bundle.noise)
-    return replace(fit, bundle=bundle.fitted(8)).adjusted(3)
+    return replace(fit, bundle=bundle.triangulated(8)).adjusted(3)
 
 
-def challenged(fit: Fit) -> Fit:
-    """Mended where its inside-out twin fits better."""
-    lens_held = replace(fit.freedom, optics={})
-    rival = adjust(replace(inside_out(fit.bundle), noise=4 * fit.bundle.noise), lens_held, 3)
-    if _relative_costs(replace(fit, bundle=rival), fit).min() > PLAINLY_WORSE:
+def resolve_depth_reversal(fit: Fit) -> Fit:
+    """Resolves the depth-reversal ambiguity."""
+    lens_held = replace(fit.options, lens_model={})
+    reversed_bundle = adjust(replace(depth_reversed(fit.bundle), noise=4 * fit.bundle.noise), lens_held, 3)
+    if _relative_costs(replace(fit, bundle=reversed_bundle), fit).min() > MAX_COST_RATIO:
         return fit
-    return best_of(fit, replace(fit, bundle=adjust(replace(rival, noise=fit.bundle.noise), lens_held, 6)))
+    return merge_best(fit, replace(fit, bundle=adjust(replace(reversed_bundle, noise=fit.bundle.noise), lens_held, 6)))
 
 
-def inside_out(bundle: Bundle) -> Bundle:
-    """Nearly the same pictures, with near and far swapped and each move across the view reversed."""
+def depth_reversed(bundle: Bundle) -> Bundle:
+    """The Necker reversal: near and far swapped, and each move across the view reversed."""
     turns = rotations(bundle.cameras)
     steps = np.einsum("nji,nj->ni", turns[:-1], np.diff(bundle.cameras[:, CENTRE], axis=0))
     swings = Rotation.from_rotvec(2 * np.cross((0, 0, 1), steps) / bundle.scene_depth()[:-1, None]).as_matrix()
@@ -60,7 +60,7 @@ def inside_out(bundle: Bundle) -> Bundle:
     for k, turn in enumerate(swings @ turns[:-1].swapaxes(1, 2) @ turns[1:]):
         cameras[k + 1, CENTRE] = cameras[k, CENTRE] + rotations(cameras[k]) @ (steps[k] * (-1, -1, 1))
         cameras[k + 1, ROTATION] = (rotations(cameras[k]) @ turn).ravel()
-    points[:, INVERSE] = np.maximum(2 * points[:, USUAL] - points[:, INVERSE], 0.1 * points[:, USUAL])
+    points[:, INVERSE] = np.maximum(2 * points[:, PRIOR_INVERSE] - points[:, INVERSE], 0.1 * points[:, PRIOR_INVERSE])
     return replace(bundle, cameras=cameras, points=points)
 
 

@@ -11,8 +11,8 @@ from motionscape.poses.bundle.fit import Fit
 from motionscape.poses.bundle.lens_model import READOUT, STRETCH
 from motionscape.poses.bundle.state import rotations
 
-MOST_TURN_ERROR_DPS = 2.0
-ROUGH_PX = 0.2  # with noisier tracks than this, the path is less certain than the stretch would make it
+MAX_ROTATION_ERROR_DPS = 2.0
+NOISY_PX = 0.2  # with noisier tracks than this, the path is less certain than the stretch would make it
 
 
 def unstretched(fit: Fit, time_s: Array) -> Fit:
@@ -20,14 +20,16 @@ def unstretched(fit: Fit, time_s: Array) -> Fit:
 
     Poses that give way to this lens agree better with the picture. They may, as long as they stay close to the truth.
     """
-    terms = {term: spread for term, spread in fit.freedom.optics.items() if term != STRETCH}
-    lens_only = replace(fit.freedom, fixed=len(time_s) - 1, optics={t: s for t, s in terms.items() if t != READOUT})
-    bundle = adjust(replace(fit.bundle, optics=fit.bundle.optics.with_values([STRETCH], 0), noise=1.0), lens_only, 10)
-    true_poses = Fit(replace(bundle, cameras=fit.bundle.cameras).fitted(), replace(fit.freedom, optics=terms))
-    for moves in (True, False) if fit.bundle.noise > ROUGH_PX else (False,):
+    terms = {term: sigma for term, sigma in fit.options.lens_model.items() if term != STRETCH}
+    lens_only = replace(fit.options, fixed=len(time_s) - 1, lens_model={t: s for t, s in terms.items() if t != READOUT})
+    bundle = adjust(
+        replace(fit.bundle, lens_model=fit.bundle.lens_model.with_values([STRETCH], 0), noise=1.0), lens_only, 10
+    )
+    true_poses = Fit(replace(bundle, cameras=fit.bundle.cameras).triangulated(), replace(fit.options, lens_model=terms))
+    for moves in (True, False) if fit.bundle.noise > NOISY_PX else (False,):
         bent = true_poses.adjusted(6, moves=moves)
         bent = replace(bent, bundle=replace(bent.bundle, noise=fit.bundle.noise)).adjusted(12)
-        if _turn_error_dps(bent, fit, time_s) < MOST_TURN_ERROR_DPS:
+        if _turn_error_dps(bent, fit, time_s) < MAX_ROTATION_ERROR_DPS:
             return bent
     return true_poses
 

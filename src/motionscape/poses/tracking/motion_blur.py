@@ -1,4 +1,4 @@
-"""How much motion blur the tracked points must outlast."""
+"""Estimates the length of motion blur, which chooses each template's pyramid level."""
 
 from collections import deque
 
@@ -9,26 +9,28 @@ from motionscape.core.arrays import Array
 from motionscape.poses.tracking.matching import Pyramid
 
 RECENT_FRAMES = 7  # a frame is compared with several, since they may be timed unevenly
-STEADY_SMEAR_PX = 11.0  # too little for the coarsest templates
-HARMLESS_LURCH_PX = 2.0
+MAX_STEADY_BLUR_PX = 11.0  # too little for the coarsest templates
+HARMLESS_ONSET_PX = 2.0
+ONSET_DECAY = 0.93  # per frame
+EXPOSURE = 0.4  # the assumed share of a frame interval
 
 
-class Smear:
+class MotionBlur:
     """A steady blur does less harm than a very wide patch. One that grows, as in a sudden turn, does more."""
 
     def __init__(self) -> None:
-        self.recent: deque[tuple[float, float]] = deque(maxlen=RECENT_FRAMES)  # each frame's step and crispness
-        self.lurch_px = 0.0  # the largest recent rise of the step that blurred the picture
+        self.recent: deque[tuple[float, float]] = deque(maxlen=RECENT_FRAMES)  # each frame's step and sharpness
+        self.onset_px = 0.0  # the largest recent rise of the step that blurred the picture
 
     def update(self, step_px: float, pyramid: Pyramid) -> None:
-        crispness = cv2.norm(cv2.Laplacian(pyramid.levels[1], -1), cv2.NORM_L1)
-        self.lurch_px *= 0.93
+        sharpness = cv2.norm(cv2.Laplacian(pyramid.levels[1], -1), cv2.NORM_L1)
+        self.onset_px *= ONSET_DECAY
         if len(self.recent) == RECENT_FRAMES:
-            fastest, crispest = map(max, zip(*self.recent, strict=True))
-            if crispness < 0.95 * crispest:
-                self.lurch_px = max(self.lurch_px, step_px - fastest)
-        self.recent.append((step_px, crispness))
+            fastest, sharpest = map(max, zip(*self.recent, strict=True))
+            if sharpness < 0.95 * sharpest:
+                self.onset_px = max(self.onset_px, step_px - fastest)
+        self.recent.append((step_px, sharpness))
 
     def px(self, speed: Array) -> Array:
-        steady = np.minimum(0.4 * speed, STEADY_SMEAR_PX)
-        return np.minimum(speed, steady + 4 * max(self.lurch_px - HARMLESS_LURCH_PX, 0))
+        steady = np.minimum(EXPOSURE * speed, MAX_STEADY_BLUR_PX)
+        return np.minimum(speed, steady + 4 * max(self.onset_px - HARMLESS_ONSET_PX, 0))

@@ -1,4 +1,7 @@
-"""Compiled loops that align small patches of one picture with another. Brightness and contrast may differ."""
+"""Compiled patch alignment: Lucas-Kanade between frames, and inverse compositional affine alignment with templates.
+
+Both maximise the zero-mean normalised cross-correlation (NCC), so gain and bias may differ between the images.
+"""
 
 import numpy as np
 from numba import njit
@@ -6,9 +9,13 @@ from numba import njit
 from motionscape.core.arrays import Array
 
 PAD = 16  # pixels of border around each level of a pyramid
-WINDOW = 12  # side of the patch that is followed from frame to frame
-SIDE = 15  # side of the template that a track is held to
+WINDOW = 12  # side of the Lucas-Kanade window, in pixels
+SIDE = 15  # side of a track's template, in pixels
 AREA = SIDE * SIDE
+LK_ITERATIONS, AFFINE_ITERATIONS = 10, 4
+LK_TOLERANCE_PX2, AFFINE_TOLERANCE_PX2 = 0.003, 0.002  # the squared step at which each has converged
+APERTURE_DAMPING = 0.01  # share of the structure tensor's trace
+MIN_LK_NCC = 0.4  # under this, the prediction is kept
 f32, index = np.float32, np.uint64  # unsigned indices let loops vectorise
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 # A cached helper would be optimised differently from a fresh one, and a first run would differ from the next.
@@ -50,16 +57,16 @@ def _normalise(values: Array) -> float:
 
 
 @inlined
-def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array) -> float:
-    """The normalised inside of a square with a one-pixel frame and its slopes. Returns its contrast."""
+def _differentiate(bordered: Array, side: int, patch: Array, dx: Array, dy: Array) -> float:
+    """The normalised interior of a square with a one-pixel border, and its gradients. Returns its contrast."""
     stride, one = index(side + 2), index(1)
     for row in range(side):
         for column in range(side):
             i, j = index(row * side + column), index((row + 1) * (side + 2) + column + 1)
             patch[i], dx[i], dy[i] = (
-                framed[j],
-                framed[j + one] - framed[j - one],
-                framed[j + stride] - framed[j - stride],
+                bordered[j],
+                bordered[j + one] - bordered[j - one],
+                bordered[j + stride] - bordered[j - stride],
             )
     length = _normalise(patch)
     for n in range(len(patch)):
@@ -69,71 +76,74 @@ def _differentiate(framed: Array, side: int, patch: Array, dx: Array, dy: Array)
 
 
 @inlined
-def _ignore(slope: Array, pattern: Array) -> None:
-    """Removes from a derivative its likeness to a pattern of unit length."""
+def _project_out(descent: Array, pattern: Array) -> None:
+    """Projects a unit vector out of a steepest-descent image."""
     along = f32(0)
     for i in range(len(pattern)):
-        along += slope[i] * pattern[i]
+        along += descent[i] * pattern[i]
     for i in range(len(pattern)):
-        slope[i] -= along * pattern[i]
+        descent[i] -= along * pattern[i]
 
 
 @inlined
-def _blurrings(framed: Array, side: int, patch: Array, out: Array) -> None:
-    """Three orthonormal patterns that span how a little more blur, in any direction, would change the patch."""
+def _blur_basis(bordered: Array, side: int, patch: Array, out: Array) -> None:
+    """An orthonormal basis of the patch's second derivatives, which span any small change of blur."""
     down, one = index(side + 2), index(1)
     for row in range(side):
         for column in range(side):
             i, j = index(row * side + column), index((row + 1) * (side + 2) + column + 1)
-            out[0, i] = framed[j + one] + framed[j - one] - f32(2) * framed[j]
-            out[1, i] = framed[j + down] + framed[j - down] - f32(2) * framed[j]
+            out[0, i] = bordered[j + one] + bordered[j - one] - f32(2) * bordered[j]
+            out[1, i] = bordered[j + down] + bordered[j - down] - f32(2) * bordered[j]
             out[2, i] = (
-                framed[j + down + one] + framed[j - down - one] - framed[j + down - one] - framed[j - down + one]
+                bordered[j + down + one]
+                + bordered[j - down - one]
+                - bordered[j + down - one]
+                - bordered[j - down + one]
             )
     for n in range(3):
-        _ignore_lighting(out[n], patch)
+        _project_out_lighting(out[n], patch)
         for k in range(n):
-            _ignore(out[n], out[k])
+            _project_out(out[n], out[k])
         _normalise(out[n])
 
 
 @inlined
-def _ignore_lighting(slope: Array, patch: Array) -> None:
-    """Removes from a derivative what a change of brightness or contrast would also do."""
+def _project_out_lighting(descent: Array, patch: Array) -> None:
+    """Projects gain and bias out of a steepest-descent image."""
     mean, along = f32(0), f32(0)
     for i in range(len(patch)):
-        mean += slope[i]
-        along += slope[i] * patch[i]
+        mean += descent[i]
+        along += descent[i] * patch[i]
     for i in range(len(patch)):
-        slope[i] -= mean / f32(len(patch)) + along * patch[i]
+        descent[i] -= mean / f32(len(patch)) + along * patch[i]
 
 
 @compiled
-def follow(before: Array, after: Array, xy: Array, back: Array, moved: Array, likeness: Array) -> None:
+def lucas_kanade(before: Array, after: Array, xy: Array, back: Array, moved: Array, ncc: Array) -> None:
     """Lucas-Kanade on one pyramid level. Improves `moved`; `back` maps offsets around it to offsets around `xy`."""
-    framed = np.empty((WINDOW + 2) ** 2, f32)
+    bordered = np.empty((WINDOW + 2) ** 2, f32)
     patch, dx, dy, seen = (
         np.empty(WINDOW**2, f32),
         np.empty(WINDOW**2, f32),
         np.empty(WINDOW**2, f32),
-        framed[: WINDOW**2],
+        bordered[: WINDOW**2],
     )
     corner, one = PAD - (WINDOW - 1) / 2, index(1)
     for t in range(len(xy)):
-        _sample(before, xy[t, 0], xy[t, 1], back[t], WINDOW + 2, framed)
-        _differentiate(framed, WINDOW, patch, dx, dy)
-        _ignore_lighting(dx, patch)
-        _ignore_lighting(dy, patch)
+        _sample(before, xy[t, 0], xy[t, 1], back[t], WINDOW + 2, bordered)
+        _differentiate(bordered, WINDOW, patch, dx, dy)
+        _project_out_lighting(dx, patch)
+        _project_out_lighting(dy, patch)
         xx, cross, yy = f32(0), f32(0), f32(0)
         for i in range(WINDOW**2):
             xx, cross, yy = xx + dx[i] * dx[i], cross + dx[i] * dy[i], yy + dy[i] * dy[i]
-        stiffness = 0.01 * (xx + yy) + 1e-6  # holds a point on an edge at its predicted place along the edge
-        a, b, c = xx + stiffness, cross, yy + stiffness
-        x, y, likeness[t] = moved[t, 0], moved[t, 1], -1.0
-        for _ in range(10):
+        damping = APERTURE_DAMPING * (xx + yy) + 1e-6  # holds a point on an edge at its predicted place along the edge
+        a, b, c = xx + damping, cross, yy + damping
+        x, y, ncc[t] = moved[t, 0], moved[t, 1], -1.0
+        for _ in range(LK_ITERATIONS):
             u, v = x + corner, y + corner
             if not (0 <= u < after.shape[1] - WINDOW - 1 and 0 <= v < after.shape[0] - WINDOW - 1):
-                likeness[t] = -1.0
+                ncc[t] = -1.0
                 break
             du, dv = f32(u - int(u)), f32(v - int(v))
             for row in range(WINDOW):
@@ -143,21 +153,25 @@ def follow(before: Array, after: Array, xy: Array, back: Array, moved: Array, li
                     lower = after[k + one, j] + du * (after[k + one, j + one] - after[k + one, j])
                     seen[index(row * WINDOW + column)] = upper + dv * (lower - upper)
             _normalise(seen)
-            pull_x, pull_y, match = f32(0), f32(0), f32(0)
+            gradient_x, gradient_y, match = f32(0), f32(0), f32(0)
             for i in range(WINDOW**2):
-                pull_x, pull_y, match = pull_x + dx[i] * seen[i], pull_y + dy[i] * seen[i], match + patch[i] * seen[i]
-            p, q = pull_x + stiffness * (x - moved[t, 0]), pull_y + stiffness * (y - moved[t, 1])
+                gradient_x, gradient_y, match = (
+                    gradient_x + dx[i] * seen[i],
+                    gradient_y + dy[i] * seen[i],
+                    match + patch[i] * seen[i],
+                )
+            p, q = gradient_x + damping * (x - moved[t, 0]), gradient_y + damping * (y - moved[t, 1])
             step_x, step_y = (c * p - b * q) / (a * c - b * b), (a * q - b * p) / (a * c - b * b)
-            x, y, likeness[t] = x - step_x, y - step_y, match
-            if step_x * step_x + step_y * step_y < 0.003:
+            x, y, ncc[t] = x - step_x, y - step_y, match
+            if step_x * step_x + step_y * step_y < LK_TOLERANCE_PX2:
                 break
-        if likeness[t] > 0.4:
+        if ncc[t] > MIN_LK_NCC:
             moved[t, 0], moved[t, 1] = x, y
 
 
 @compiled
-def measure_detail(image: Array, xy: Array, detail: Array) -> None:
-    """The variance of the slope in a template's square, in the direction in which it is least."""
+def min_eigenvalues(image: Array, xy: Array, detail: Array) -> None:
+    """The Shi-Tomasi score: the lesser eigenvalue of the gradients' covariance over a template's square."""
     for t in range(len(xy)):
         left = min(max(int(xy[t, 0] + 0.5) + PAD - SIDE // 2, 1), image.shape[1] - SIDE - 1)
         top = min(max(int(xy[t, 1] + 0.5) + PAD - SIDE // 2, 1), image.shape[0] - SIDE - 1)
@@ -172,13 +186,15 @@ def measure_detail(image: Array, xy: Array, detail: Array) -> None:
 
 
 @compiled
-def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessians: Array, contrasts: Array) -> None:
-    """Stores each patch with its derivatives by position (2) and shape (4), and their products."""
-    framed, blurrings, upright = np.empty((SIDE + 2) ** 2, f32), np.empty((3, AREA), f32), np.eye(2)
+def extract_templates(
+    image: Array, xy: Array, slots: Array, templates: Array, hessians: Array, contrasts: Array
+) -> None:
+    """Stores each patch with its steepest-descent images, for position (2) and warp (4), and their Hessian."""
+    bordered, blur_basis, upright = np.empty((SIDE + 2) ** 2, f32), np.empty((3, AREA), f32), np.eye(2)
     for t in range(len(xy)):
         rows = templates[slots[t]]
-        _sample(image, xy[t, 0], xy[t, 1], upright, SIDE + 2, framed)
-        contrasts[slots[t]] = _differentiate(framed, SIDE, rows[6], rows[0], rows[1])
+        _sample(image, xy[t, 0], xy[t, 1], upright, SIDE + 2, bordered)
+        contrasts[slots[t]] = _differentiate(bordered, SIDE, rows[6], rows[0], rows[1])
         for i in range(AREA):
             u, v = f32(i % SIDE - SIDE // 2), f32(i // SIDE - SIDE // 2)
             rows[2, i], rows[3, i], rows[4, i], rows[5, i] = (
@@ -187,11 +203,11 @@ def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessi
                 rows[1, i] * u,
                 rows[1, i] * v,
             )
-        _blurrings(framed, SIDE, rows[6], blurrings)
+        _blur_basis(bordered, SIDE, rows[6], blur_basis)
         for j in range(6):
-            _ignore_lighting(rows[j], rows[6])
+            _project_out_lighting(rows[j], rows[6])
             for k in range(3):
-                _ignore(rows[j], blurrings[k])
+                _project_out(rows[j], blur_basis[k])
             for k in range(j + 1):
                 total = f32(0)
                 for i in range(AREA):
@@ -200,37 +216,37 @@ def cut_templates(image: Array, xy: Array, slots: Array, templates: Array, hessi
 
 
 @compiled
-def hold(
-    image: Array, slots: Array, templates: Array, inverses: Array, xy: Array, shape: Array, likeness: Array
+def align_affine(
+    image: Array, slots: Array, templates: Array, inverses: Array, xy: Array, shape: Array, ncc: Array
 ) -> None:
-    """Affine alignment with each track's template, by inverse composition. Improves `xy` and `shape`."""
-    seen, pull, step = np.empty(AREA, f32), np.empty(7), np.empty(6)
+    """Inverse compositional affine alignment with each track's template. Improves `xy` and `shape`."""
+    seen, gradient, step = np.empty(AREA, f32), np.empty(7), np.empty(6)
     for t in range(len(xy)):
         rows, warp = templates[slots[t]], shape[t]
-        for _ in range(4):
+        for _ in range(AFFINE_ITERATIONS):
             _sample(image, xy[t, 0], xy[t, 1], warp, SIDE, seen)
             _normalise(seen)
             for j in range(7):
                 total = f32(0)
                 for i in range(AREA):
                     total += rows[j, i] * seen[i]
-                pull[j] = total
+                gradient[j] = total
             for j in range(6):
                 step[j] = 0.0
                 for k in range(6):
-                    step[j] += inverses[slots[t], j, k] * pull[k]
-            likeness[t] = pull[6]
+                    step[j] += inverses[slots[t], j, k] * gradient[k]
+            ncc[t] = gradient[6]
             for axis in range(2):
                 a, b = warp[axis, 0], warp[axis, 1]
                 warp[axis, 0], warp[axis, 1] = a - a * step[2] - b * step[4], b - a * step[3] - b * step[5]
                 xy[t, axis] -= warp[axis, 0] * step[0] + warp[axis, 1] * step[1]
-            if step[0] ** 2 + step[1] ** 2 < 0.002:
+            if step[0] ** 2 + step[1] ** 2 < AFFINE_TOLERANCE_PX2:
                 break
 
 
 @compiled
-def fit_locally(known: Array, x: Array, y: Array, reach: float, out: Array) -> None:
-    """An affine fit (2,3) around each (x, y) to `known`, whose rows are x, y, flow x, flow y and weight."""
+def fit_local_affine(known: Array, x: Array, y: Array, reach: float, out: Array) -> None:
+    """A local affine fit (2,3) around each (x, y) to `known`, whose rows are x, y, flow x, flow y and weight."""
     for t in range(len(x)):
         s = sx = sy = sxx = sxy = syy = su = sux = suy = sv = svx = svy = f32(0)
         for i in range(known.shape[1]):

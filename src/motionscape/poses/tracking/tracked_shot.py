@@ -1,4 +1,4 @@
-"""A tracked shot, with its tracks parted into those that a solver may fit and those that will judge it."""
+"""A tracked shot, with its tracks split into those that a solver fits and those held out for the gate."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from motionscape.cameras import Lens
 from motionscape.core.arrays import Array, Image
-from motionscape.poses.bundle.lens_model import CX, CY, Optics
-from motionscape.poses.tracking.observation_weights import discount_blur, discount_lost
+from motionscape.poses.bundle.lens_model import CX, CY, LensModel
+from motionscape.poses.tracking.observation_weights import downweight_blurred, downweight_lost
 from motionscape.poses.tracking.tracker import Tracking, track
 from motionscape.poses.tracking.tracks import XY, Tracks
 
@@ -19,7 +19,7 @@ HOLD_OUT_EVERY = 4
 
 
 @dataclass(frozen=True)
-class Footage:
+class TrackedShot:
     time_s: Array
     tracks: Tracks
     held_out: Tracks  # no back end may look at these
@@ -34,8 +34,8 @@ class Footage:
     def from_tracking(cls, tracking: Tracking, time_s: Array) -> Self:
         held = np.arange(len(tracking.tracks)) % HOLD_OUT_EVERY == 1
         tracks, held_out = tracking.tracks.take(~held), tracking.tracks.take(held)
-        discount_blur(tracks, tracking.step_px)
-        discount_lost(tracking.tracks)
+        downweight_blurred(tracks, tracking.step_px)
+        downweight_lost(tracking.tracks)
         return cls(time_s, tracks, held_out, tracking.step_px, tracking.overlay_mask)
 
     @cached_property
@@ -46,19 +46,19 @@ class Footage:
         return (pace > 0.25) & (self.step_px < np.minimum(0.08 * pace, 0.15)) & (self.tracks.links() > 0)
 
 
-def through_optics(tracks: Tracks, lens: Lens, intrinsics: Array | None = None) -> tuple[Tracks, Optics]:
+def to_solver_lens(tracks: Tracks, lens: Lens, intrinsics: Array | None = None) -> tuple[Tracks, LensModel]:
     """The solver's nearest lens, and a copy of the tracks as that lens would have seen them.
 
     `intrinsics` are those of each frame, where they differ from the lens's by a zoom and a shift.
     """
-    optics, tracks = Optics.nearest(lens, tracks.size), tracks.at(np.arange(tracks.frames))
+    lens_model, tracks = LensModel.nearest(lens, tracks.size), tracks.at(np.arange(tracks.frames))
     if lens.camera_model == "pinhole":
-        return tracks, optics
+        return tracks, lens_model
     frames = tracks.flat()[1]
     for start in range(0, len(frames), 200_000):
         rows = slice(start, start + 200_000)
         own = lens.intrinsics if intrinsics is None else intrinsics[frames[rows]]
-        zoom, centre = own[..., :1] / lens.intrinsics[0], optics.values[[CX, CY]]
-        seen = optics.project(lens.rays((tracks.samples[rows, XY] - own[..., 2:]) / zoom + centre))
+        zoom, centre = own[..., :1] / lens.intrinsics[0], lens_model.values[[CX, CY]]
+        seen = lens_model.project(lens.rays((tracks.samples[rows, XY] - own[..., 2:]) / zoom + centre))
         tracks.samples[rows, XY] = (seen - centre) * zoom + own[..., 2:]
-    return tracks, optics
+    return tracks, lens_model

@@ -1,4 +1,4 @@
-"""Points followed through consecutive frames."""
+"""Feature tracks, stored as runs of consecutive observations."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,10 +7,10 @@ import numpy as np
 
 from motionscape.core.arrays import Array
 
-# Columns of a sample. WHITEN is the symmetric matrix (xx, xy, yy) that weighs an error: the identity for a perfect
-# corner, flat along an edge, zero where the point was not found. SWEEP is how far a rolling shutter that takes one
-# whole frame interval to read out would have displaced the point.
-XY, WHITEN, SWEEP = slice(0, 2), slice(2, 5), slice(5, 7)
+# Columns of a sample, which is one observation. SQRT_INFO is its square-root information matrix (xx, xy, yy): the
+# identity for a perfect corner, flat along an edge, zero where the point was not found. RS_SHIFT is how far a rolling
+# shutter that takes one whole frame interval to read out would have displaced the point.
+XY, SQRT_INFO, RS_SHIFT = slice(0, 2), slice(2, 5), slice(5, 7)
 SAMPLE_WIDTH = 7
 
 
@@ -107,29 +107,29 @@ class Tracks:
         return np.cumsum(births - ends)[: self.frames]
 
 
-def gather_tracks(sightings: list[tuple[Array, Array]], ids: int, size: tuple[int, int]) -> Tracks:
-    """From each frame's track ids and their samples without `SWEEP`. Empties the list, to save memory."""
-    frames, (first, count) = len(sightings), np.zeros((2, ids), int)
-    for frame, (seen, samples) in reversed(list(enumerate(sightings))):
+def gather_tracks(observations: list[tuple[Array, Array]], ids: int, size: tuple[int, int]) -> Tracks:
+    """From each frame's track ids and their samples without `RS_SHIFT`. Empties the list, to save memory."""
+    frames, (first, count) = len(observations), np.zeros((2, ids), int)
+    for frame, (seen, samples) in reversed(list(enumerate(observations))):
         first[seen] = frame
         count[seen] += (count[seen] > 0) | (samples[:, 2] > 0)  # not the last, fruitless searches
     count[count < 3] = 0
     start = np.cumsum(count) - count
     tracks = Tracks(first, count, start, np.zeros((count.sum(), SAMPLE_WIDTH), np.float32), frames, size)
     for frame in reversed(range(frames)):
-        seen, samples = sightings.pop()
+        seen, samples = observations.pop()
         kept = frame < first[seen] + count[seen]
-        tracks.samples[(start[seen] + frame - first[seen])[kept], : SWEEP.start] = samples[kept]
+        tracks.samples[(start[seen] + frame - first[seen])[kept], : RS_SHIFT.start] = samples[kept]
     tracks = tracks.take(count > 0)
     for some in map(tracks.take, tracks.batches()):
         row = some.flat()[2]
-        tracks.samples[row, SWEEP] = some.velocities() * (tracks.samples[row, 1:2] / size[1] - 0.5)
+        tracks.samples[row, RS_SHIFT] = some.velocities() * (tracks.samples[row, 1:2] / size[1] - 0.5)
     return tracks
 
 
-def strengths(whiten: Array) -> tuple[Array, Array]:
-    """The weights of each sample's most and least certain direction."""
-    xx, xy, yy = whiten.T
+def principal_weights(sqrt_info: Array) -> tuple[Array, Array]:
+    """The greater and the lesser eigenvalue of each square-root information matrix."""
+    xx, xy, yy = sqrt_info.T
     mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     return mean + spread, mean - spread
 

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motionscape.cameras import Trajectory
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
-from motionscape.poses.gate.decision import Part, judge
+from motionscape.poses.gate.decision import Part, apply_gate
 from motionscape.poses.solution import Solution, depth_path, solution_path, solved_spans
 from motionscape.timeline import Rejection, Span, Timeline, runs
 
@@ -34,7 +34,9 @@ def posed_parts(
         return [], []
     segment = next(solved for solved in solved_spans(folder) if solved.overlap(span) == span)
     solution, start = Solution.load(solution_path(folder, segment)), segment.start_frame
-    parts, rejected = judge(solution, span.shifted(-start), Timeline(timeline.edges_s[start:]), settings, min_seconds)
+    parts, rejected = apply_gate(
+        solution, span.shifted(-start), Timeline(timeline.edges_s[start:]), settings, min_seconds
+    )
     posed = []
     for part in parts:
         trajectory = part.trajectory(solution)
@@ -68,10 +70,10 @@ def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str
     lens = trajectory.lens(len(trajectory) // 2)
     sides = lens.rays(lens.intrinsics[2:] + np.outer((-0.5, 0.5), (solution.picture_width, 0)))
     turned_deg = np.degrees(np.arccos(np.clip((np.trace(trajectory.cam_to_world, axis1=1, axis2=2) - 2) / 2, -1, 1)))
-    in_place = "rotation" if turned_deg.max() > HOVER_TURN_DEG else "hover"
+    rotation_only = "rotation" if turned_deg.max() > HOVER_TURN_DEG else "hover"
     return {
         "pose_backend": solution.backend,
-        "camera_movement": "moving" if np.abs(trajectory.cam_to_world[:, :3, 3]).max() > 1e-9 else in_place,
+        "camera_movement": "moving" if np.abs(trajectory.cam_to_world[:, :3, 3]).max() > 1e-9 else rotation_only,
         "fov_deg": float(np.degrees(np.arccos(sides[:, 2]).sum())),
         "focal_determined": part.piece.focal_determined,
         "rolling_shutter_s": part.piece.readout_s,

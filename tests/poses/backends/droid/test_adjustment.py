@@ -6,7 +6,7 @@ import torch
 
 from motionscape.poses.backends.droid import adjustment
 from motionscape.poses.backends.droid.adjustment import BY_DEPTH, FRONT_END, RESIDUAL, adjust, linearise
-from motionscape.poses.backends.droid.edges import Edges
+from motionscape.poses.backends.droid.frame_graph import Edges
 from motionscape.poses.backends.droid.geometry import Grid, Scene, exponential
 
 CPU, PIXELS = torch.device("cpu"), 12
@@ -32,8 +32,10 @@ def problem():
     )
     scene.inverse_depth[0, 0] = 4.5
     edges = Edges.between(np.array([(0, 1), (0, 2), (0, 4), (1, 0), (2, 1), (2, 3), (4, 0), (4, 3)]), PIXELS, CPU)
-    edges.landing = scene.coords(edges.source, edges.target) + scene.tensor(rng.normal(0, 0.1, edges.landing.shape))
-    edges.confidence = scene.tensor(rng.uniform(0, 1, edges.landing.shape))
+    edges.correspondences = scene.coords(edges.source, edges.target) + scene.tensor(
+        rng.normal(0, 0.1, edges.correspondences.shape)
+    )
+    edges.confidence = scene.tensor(rng.uniform(0, 1, edges.correspondences.shape))
     return scene, edges
 
 
@@ -51,13 +53,15 @@ def by_autograd(scene, edges):
     )
     coords, counted = reprojection(scene, edges, *at)
     assert not counted.all()
-    return by_pose, by_depth, edges.landing - coords, counted
+    return by_pose, by_depth, edges.correspondences - coords, counted
 
 
 def test_jacobians_agree_with_autograd(problem):
     scene, edges = problem
     by_pose, by_depth, residual, counted = by_autograd(scene, edges)
-    terms = linearise(scene.grid, *scene.seen(edges.source, edges.target), edges.landing, torch.ones(1)).double()
+    terms = linearise(
+        scene.grid, *scene.seen(edges.source, edges.target), edges.correspondences, torch.ones(1)
+    ).double()
     rows, close = np.arange(len(edges)), {"rtol": 1e-4, "atol": 1e-4}
     torch.testing.assert_close(terms[:, :, :6], by_pose[rows, :, :, edges.target].mT * counted[:, None], **close)
     own_depth = by_depth[rows, :, :, edges.source].diagonal(dim1=2, dim2=3)
@@ -76,10 +80,10 @@ def test_a_step_is_that_of_the_dense_system_from_autograd(problem, monkeypatch, 
     damping = replace(FRONT_END, share=0)
     by_pose, by_depth, residual, counted = by_autograd(scene, edges)
     jacobian = torch.cat([by_pose[..., first_free:, :].flatten(3), by_depth.flatten(3) * free_depths], 3).flatten(0, 2)
-    weighed = jacobian.T * (0.001 * edges.confidence * counted).flatten()
+    weighted = jacobian.T * (0.001 * edges.confidence * counted).flatten()
     poses = 6 * (5 - first_free)
     diagonal = torch.cat([torch.full((poses,), damping.fixed), 0.2 * scene.damping.flatten() + 1e-7])
-    step = torch.linalg.solve(weighed @ jacobian + diagonal.diag(), weighed @ residual.flatten())
+    step = torch.linalg.solve(weighted @ jacobian + diagonal.diag(), weighted @ residual.flatten())
     wanted_poses = scene.world_to_cam.copy()
     wanted_poses[first_free:] = torch_exponential(step[:poses].view(-1, 6)).numpy() @ wanted_poses[first_free:]
     wanted_depths = scene.inverse_depth + step[poses:].view(5, PIXELS).float()

@@ -9,7 +9,7 @@ from support.droid import TrueMatcher, grid_of, path_error, reconstruct, turn_er
 from motionscape.poses.backends.droid.checkpoint import load_network
 from motionscape.poses.backends.droid.matcher import NetworkMatcher
 from motionscape.poses.backends.droid.slam import Slam
-from motionscape.poses.backends.droid.tensor_cache import Shelf
+from motionscape.poses.backends.droid.tensor_cache import TensorCache
 from motionscape.render.flight import Flight
 from motionscape.render.motion import Motion
 
@@ -77,9 +77,9 @@ def test_overlays_and_overflows_have_no_say():
             return match
 
         def _answer(self, *pair):
-            answer = super()._answer(*pair)
-            answer[0][..., overlay], answer[1][..., overlay] = self.grid.pixels[:, overlay.flatten()], 1
-            return answer
+            result = super()._answer(*pair)
+            result[0][..., overlay], result[1][..., overlay] = self.grid.pixels[:, overlay.flatten()], 1
+            return result
 
     slam = Slam(Spoiled(flight, grid_of(flight)), grid_of(flight), lambda frames: frames, overlay)
     assert path_error(slam.run(flight.trajectory.time_s).cam_to_world, flight.trajectory.cam_to_world) < 0.005
@@ -90,10 +90,10 @@ def test_the_real_network_gives_the_same_poses_however_little_memory_it_has(seed
     results = []
     for budget in (2**30, 2**17):
         with tempfile.TemporaryFile() as scratch:
-            shelf = Shelf(scratch, budget)
-            slam = Slam(NetworkMatcher(network, shelf), grid_of(flight), lambda frames: map(flight.frame, frames))
+            cache = TensorCache(scratch, budget)
+            slam = Slam(NetworkMatcher(network, cache), grid_of(flight), lambda frames: map(flight.frame, frames))
             results.append(slam.run(flight.trajectory.time_s).cam_to_world)
-            assert sum(each.nbytes for each in shelf.near.values()) <= budget
+            assert sum(each.nbytes for each in cache.near.values()) <= budget
             assert scratch.seek(0, 2) <= (3 * 3 + 6) * 2**15  # three maps for each frame, and one for each edge
     assert np.isfinite(results).all() and np.abs(results[0] - np.eye(4)).max() > 1e-3
     np.testing.assert_array_equal(*results)

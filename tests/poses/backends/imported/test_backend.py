@@ -17,9 +17,9 @@ from motionscape.core.store import Store
 from motionscape.poses.backends.imported.backend import NO_FILE, NOT_COVERED, ImportBackend, complete
 from motionscape.poses.backends.imported.formats import MALFORMED, GivenPoses, read_tum_rows
 from motionscape.poses.backends.interpolation import interpolate_poses
-from motionscape.poses.gate.decision import judge
-from motionscape.poses.recover import examined
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.gate.decision import apply_gate
+from motionscape.poses.recover import build_solution
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.records.proxy import Crop
 from motionscape.records.segments import Segment
 from motionscape.render.flight import Flight
@@ -34,15 +34,17 @@ STRAIGHT = Flight(4, (480, 270), 20, 2, Motion(speed=25), tilt_deg=30, fov_deg=5
 
 
 @cache
-def footage_of(flight):
-    return Footage.of((cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in flight.frames()), flight.trajectory.time_s)
+def tracked_shot_of(flight):
+    return TrackedShot.of(
+        (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in flight.frames()), flight.trajectory.time_s
+    )
 
 
 def gated(flight, given, lens=None):
-    answer = complete(given, footage_of(flight), lens)
-    solution = examined(footage_of(flight), answer.estimates, "import", answer.gap_reason)
+    result = complete(given, tracked_shot_of(flight), lens)
+    solution = build_solution(tracked_shot_of(flight), result.estimates, "import", result.gap_reason)
     timeline = Timeline(np.arange(len(flight) + 1) / flight.fps)
-    return judge(solution, timeline.whole, timeline, GateSettings(), 1)
+    return apply_gate(solution, timeline.whole, timeline, GateSettings(), 1)
 
 
 def true_poses(flight, rows=slice(None)):

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 
 from motionscape.core.arrays import Array
-from motionscape.poses.backends.droid.edges import Edges
+from motionscape.poses.backends.droid.frame_graph import Edges
 from motionscape.poses.backends.droid.geometry import NEAREST_COUNTED, Grid, Scene, adjoint, exponential
 
 RESIDUAL, BY_DEPTH = 6, 7  # rows of `linearise`, after the six of the pose
@@ -34,14 +34,14 @@ class Damping:
 
 FRONT_END, BACK_END = Damping(0.1, 1e-4), Damping(0.01, 1e-5, tolerance=0.25)
 # Steps cost little beside the network's updates, and where baselines are short the released damping needs hundreds.
-SETTLING = Damping(0.001, 1e-6, depths=2e-4, tolerance=0.25)
+LIGHT_DAMPING = Damping(0.001, 1e-6, depths=2e-4, tolerance=0.25)
 
 
 def linearise(
     grid: Grid,
     source_to_target: Tensor,
     inverse_depth: Tensor,
-    landing: Tensor,
+    correspondences: Tensor,
     weight: Tensor,
     tolerance: float = np.inf,
 ) -> Tensor:
@@ -50,7 +50,7 @@ def linearise(
     counted = points[:, 2:] > NEAREST_COUNTED
     near = counted / points[:, 2:].clamp(min=NEAREST_COUNTED)
     flat, move = points[:, :2] * near, source_to_target[..., 3:]
-    residual = (landing - grid.centre) / grid.focal - flat
+    residual = (correspondences - grid.centre) / grid.focal - flat
     weight = weight * counted * (1 + residual.square().sum(1, keepdim=True) * (grid.focal / tolerance) ** 2).rsqrt()
     by_depth = (move[:, :2] - move[:, 2:] * flat) * near
     (x, y), inverse = flat.unbind(1), inverse_depth * near[:, 0]
@@ -74,7 +74,11 @@ class _Batch:
         """For each row, the matrix and right-hand side of its poses."""
         edges, (rows, width) = self.edges, self.slots.shape
         relative, device = scene.relative(edges.source, edges.target), scene.inverse_depth.device
-        observed = edges.landing.to(device), 0.001 * edges.confidence.to(device), damping.tolerance * scene.grid.unit
+        observed = (
+            edges.correspondences.to(device),
+            0.001 * edges.confidence.to(device),
+            damping.tolerance * scene.grid.unit,
+        )
         terms = linearise(scene.grid, scene.tensor(relative[:, :3]), scene.inverse_depth[edges.source], *observed)
         own = (terms @ terms.mT).sum(1)
         normal = (
@@ -98,10 +102,10 @@ class _Batch:
         """The Schur complement's share of each row's matrix, with the right-hand side as its last column."""
         with_depth = torch.addcmul(terms[:, 0] * terms[:, 0, BY_DEPTH:], terms[:, 1], terms[:, 1, BY_DEPTH:])
         table = with_depth[self.slots].mul_(scene.tensor(self.filled)[..., None, None])
-        pull, stiffness = table[:, :, RESIDUAL:].sum(1, keepdim=True).unbind(2)
-        coupling = torch.cat([table[:, :, :6].flatten(1, 2), pull], 1)
-        solved = coupling / (stiffness + 0.2 * scene.damping[self.sources][:, None].clamp(max=damping.depths) + 1e-7)
-        self.depth_response = solved.to(self.edges.landing.device)
+        gradient, hessian = table[:, :, RESIDUAL:].sum(1, keepdim=True).unbind(2)
+        coupling = torch.cat([table[:, :, :6].flatten(1, 2), gradient], 1)
+        solved = coupling / (hessian + 0.2 * scene.damping[self.sources][:, None].clamp(max=damping.depths) + 1e-7)
+        self.depth_response = solved.to(self.edges.correspondences.device)
         return (coupling @ solved.mT).cpu().numpy().astype(float)
 
     def step_depths(self, scene: Scene, steps: Array) -> None:

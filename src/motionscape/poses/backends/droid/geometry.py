@@ -84,7 +84,7 @@ class Scene:
         self.inverse_depth[later - 1], self.damping[later - 1] = self.inverse_depth[later], self.damping[later]
         del self.frames[place]
 
-    def sketch(self, count: int, first: int = 0) -> tuple["Scene", Array]:
+    def subsampled(self, count: int, first: int = 0) -> tuple["Scene", Array]:
         """A copy of the keyframes from `first` on, with only this many scattered pixels; and which those are."""
         few, rows = np.random.default_rng(0).permutation(self.damping.shape[1])[:count], slice(first, len(self))
         grid = replace(self.grid, pixels=self.grid.pixels[:, few], rays=self.grid.rays[:, few])

@@ -9,7 +9,7 @@ from torch import Tensor
 from motionscape.core.arrays import Image
 from motionscape.poses.backends.droid.correlation import look_up
 from motionscape.poses.backends.droid.network import Network
-from motionscape.poses.backends.droid.tensor_cache import Shelf
+from motionscape.poses.backends.droid.tensor_cache import TensorCache
 
 Pair = tuple[int, int]  # the source and the target of an edge
 
@@ -34,8 +34,8 @@ class Matcher(Protocol):
 
 
 class NetworkMatcher:
-    def __init__(self, network: Network, shelf: Shelf) -> None:
-        self.network, self.shelf = network, shelf
+    def __init__(self, network: Network, cache: TensorCache) -> None:
+        self.network, self.cache = network, cache
 
     def see(self, frame: int, image: Image) -> None:
         self._put([("features", frame)], self.network.fnet(self._batch(image)))
@@ -49,7 +49,7 @@ class NetworkMatcher:
         sources, targets = zip(*pairs, strict=True)
         features = (self._get([("features", frame) for frame in frames]) for frames in (sources, targets))
         correlation = look_up(next(features), next(features), coords)
-        hidden = self._get([pair if pair in self.shelf else ("hidden", pair[0]) for pair in pairs])
+        hidden = self._get([pair if pair in self.cache else ("hidden", pair[0]) for pair in pairs])
         context = self._get([("context", frame) for frame in sources])
         hidden, delta, confidence = self.network.update(hidden, context, correlation, motion)
         self._put(pairs, hidden)
@@ -59,15 +59,15 @@ class NetworkMatcher:
 
     def forget(self, frames: Iterable[int] = (), pairs: Iterable[Pair] = ()) -> None:
         for key in [*pairs, *((kind, frame) for frame in frames for kind in ("features", "hidden", "context"))]:
-            self.shelf.drop(key)
+            self.cache.drop(key)
 
     def _batch(self, image: Image) -> Tensor:
         return torch.from_numpy(image)[None].to(self.network.fnet.conv1.weight.device)
 
-    # Maps are shelved with their channels last, which is how convolutions run fastest.
+    # Maps are cached with their channels last, which is how convolutions run fastest.
     def _put(self, keys: Sequence[tuple], maps: Tensor) -> None:
         for key, each in zip(keys, maps.permute(0, 2, 3, 1), strict=True):
-            self.shelf.put(key, each)
+            self.cache.put(key, each)
 
     def _get(self, keys: Sequence[tuple]) -> Tensor:
-        return self.shelf.stack(keys).permute(0, 3, 1, 2)
+        return self.cache.stack(keys).permute(0, 3, 1, 2)

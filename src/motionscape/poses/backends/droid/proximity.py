@@ -6,7 +6,7 @@ from motionscape.core.arrays import Array
 from motionscape.poses.backends.droid.geometry import Scene
 
 PREDECESSORS = 3
-SKETCH_PIXELS = 60
+SUBSAMPLED_PIXELS = 60
 
 
 def choose_edges(
@@ -33,11 +33,11 @@ def _around(i: int, j: int, radius: int) -> list[tuple[int, int]]:
 
 def _near_pairs(scene: Scene, first: int, earliest: int, within: float) -> Array:
     """Nearest first. All pairs are judged by a few pixels, and only the likely ones by all."""
-    sketch, _ = scene.sketch(SKETCH_PIXELS, earliest)
+    subsampled, _ = scene.subsampled(SUBSAMPLED_PIXELS, earliest)
     likely = [np.zeros((0, 2), int)]
     for i in range(max(first, earliest + PREDECESSORS + 1), len(scene)):
         pairs = np.column_stack(np.broadcast_arrays(i, np.arange(earliest, i - PREDECESSORS)))
-        likely.append(pairs[_distances(sketch, pairs - earliest, 0.5) <= 1.5 * within])
+        likely.append(pairs[_distances(subsampled, pairs - earliest, 0.5) <= 1.5 * within])
     pairs = np.concatenate(likely)
     distances = _distances(scene, pairs, 0.75)
     order = np.argsort(distances, kind="stable")

@@ -11,10 +11,10 @@ from torch import Tensor
 from motionscape.cameras import invert
 from motionscape.core.arrays import Array, Image
 from motionscape.core.progress import progress
-from motionscape.poses.backends.droid.adjustment import BACK_END, FRONT_END, SETTLING, Damping, adjust
-from motionscape.poses.backends.droid.edges import Edges
+from motionscape.poses.backends.droid.adjustment import BACK_END, FRONT_END, LIGHT_DAMPING, Damping, adjust
+from motionscape.poses.backends.droid.frame_graph import Edges
 from motionscape.poses.backends.droid.geometry import RELEASED_PIXELS, Grid, Scene
-from motionscape.poses.backends.droid.initializations import misfit, try_only_turning, try_other_headings
+from motionscape.poses.backends.droid.initializations import median_residual, try_other_headings, try_pure_rotation
 from motionscape.poses.backends.droid.matcher import Matcher, Pair
 from motionscape.poses.backends.droid.proximity import choose_edges
 from motionscape.poses.backends.interpolation import interpolate_poses
@@ -23,11 +23,11 @@ from motionscape.poses.backends.interpolation import interpolate_poses
 KEYFRAME_FLOW, REDUNDANT_FLOW, FRONT_END_FLOW, BACK_END_FLOW = 2.4, 8, 16, 22
 STARTING_KEYFRAMES, ACTIVE_EDGES, OLDEST_EDGE = 8, 48, 20
 NEWEST, WINDOW, FORGOTTEN = 5, 25, 40  # keyframes back: that gain edges, that those reach, and that no longer matter
-SUSPICIOUS = 1.1  # times the usual error
+REINITIALIZE_RATIO = 1.1  # times the usual error
 FRAMES_AT_ONCE = 24
 HOST = torch.device("cpu")
 
-Pictures = Callable[[Sequence[int]], Iterable[Image]]  # of these rising frames
+ImageSource = Callable[[Sequence[int]], Iterable[Image]]  # of these rising frames
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Reconstruction:
 
 
 class Slam:
-    def __init__(self, matcher: Matcher, grid: Grid, pictures: Pictures, ignored: Tensor | None = None) -> None:
+    def __init__(self, matcher: Matcher, grid: Grid, pictures: ImageSource, ignored: Tensor | None = None) -> None:
         """`ignored` marks the pixels that don't show the scene."""
         self.matcher, self.grid, self.pictures = matcher, grid, pictures
         self.device, self.pixels = grid.rays.device, grid.rays.shape[1]
-        self.heeded = grid.rays[2] if ignored is None else (~ignored).flatten().to(grid.rays)
+        self.valid = grid.rays[2] if ignored is None else (~ignored).flatten().to(grid.rays)
         self.unit = grid.unit
         self.edges_at_once = (ACTIVE_EDGES if self.device.type == "cuda" else 8) * RELEASED_PIXELS // self.pixels
 
@@ -55,9 +55,9 @@ class Slam:
         if len(scene) == 1:
             nothing = np.zeros((1, *self.grid.shape), np.float32)
             return Reconstruction(np.eye(4)[None], np.zeros(1, int), nothing + 1, nothing)
-        adjust(scene, self._back_end(scene, 7), 1, SETTLING, iterations=10)
+        adjust(scene, self._back_end(scene, 7), 1, LIGHT_DAMPING, iterations=10)
         edges = self._back_end(scene, 12)
-        moves = not try_only_turning(scene, edges)
+        moves = not try_pure_rotation(scene, edges)
         confidence = _depth_confidence(scene, edges)
         cam_to_world = self._every_frame(scene, time_s, replace(FRONT_END, tolerance=BACK_END.tolerance, moves=moves))
         maps = torch.stack([scene.inverse_depth[: len(scene)].cpu(), confidence]).unflatten(2, self.grid.shape).numpy()
@@ -85,7 +85,7 @@ class Slam:
         coords = self.grid.pixels.unflatten(1, self.grid.shape)[None]
         delta = self.matcher.match([(source, target)], coords, coords.new_zeros(1, 4, *self.grid.shape), False).delta
         self.matcher.forget(pairs=[(source, target)])
-        return float(torch.hypot(*delta[0]).flatten().nan_to_num(0, 0) @ self.heeded / self.heeded.sum().clamp(min=1))
+        return float(torch.hypot(*delta[0]).flatten().nan_to_num(0, 0) @ self.valid / self.valid.sum().clamp(min=1))
 
     def _front_end(self, scene: Scene, keyframes: list[int]) -> None:
         window = _Window(self, scene)
@@ -140,13 +140,13 @@ class Slam:
         """Asks the network where each edge's pixels land, starting from where the scene puts them."""
         for batch in edges.batches(self.edges_at_once):
             coords = scene.coords(batch.source, batch.target)
-            miss = (batch.landing.to(self.device) - coords) * scene.tensor(batch.age > 0)[:, None, None]
-            motion = torch.cat([coords - self.grid.pixels, miss], 1).clamp(-64, 64)
+            residual = (batch.correspondences.to(self.device) - coords) * scene.tensor(batch.age > 0)[:, None, None]
+            motion = torch.cat([coords - self.grid.pixels, residual], 1).clamp(-64, 64)
             maps = coords.unflatten(2, self.grid.shape), motion.unflatten(2, self.grid.shape)
             delta, confidence, damping = self.matcher.match(_named(scene, batch), *maps, with_damping)
-            # An overflow in half precision costs those pixels their say, and nothing else.
-            batch.landing.copy_(coords + delta.flatten(2).nan_to_num(0, 0, 0))
-            batch.confidence.copy_((confidence * delta.isfinite()).flatten(2).nan_to_num(0) * self.heeded)
+            # An overflow in half precision costs those pixels their weight, and nothing else.
+            batch.correspondences.copy_(coords + delta.flatten(2).nan_to_num(0, 0, 0))
+            batch.confidence.copy_((confidence * delta.isfinite()).flatten(2).nan_to_num(0) * self.valid)
             if damping is not None:
                 scene.damping[np.unique(batch.source)] = damping.flatten(1).nan_to_num(1, 1)
         edges.age += 1
@@ -158,8 +158,8 @@ class _Window:
     def __init__(self, slam: Slam, scene: Scene) -> None:
         self.slam, self.scene = slam, scene
         self.active = self.retired = Edges.between(np.zeros((0, 2), int), slam.pixels, slam.device)
-        self.misfits: deque[float] = deque(maxlen=WINDOW)
-        self.challenged_at = 0
+        self.residuals: deque[float] = deque(maxlen=WINDOW)
+        self.reinitialized_at = 0
 
     def start(self) -> None:
         self.active = self._new_edges(0, within=-1, radius=0)  # there are no poses yet to judge distances by
@@ -167,7 +167,7 @@ class _Window:
         try_other_headings(self.scene, self.active, 0)
         self.active = self.active.joined(self._new_edges(0, FRONT_END_FLOW, radius=2))
         self._refine(8)
-        self.misfits.append(misfit(self.scene, self.active))
+        self.residuals.append(median_residual(self.scene, self.active))
         if len(self.scene) == STARTING_KEYFRAMES:
             self._retire(self.active.source < STARTING_KEYFRAMES // 2)
 
@@ -186,13 +186,16 @@ class _Window:
             self._delete(newest - 2)
         else:
             self._refine(2)
-            self._challenge()
+            self._reinitialize()
 
-    def _challenge(self) -> None:
+    def _reinitialize(self) -> None:
         """Flight that begins after a turn on the spot is as easily mistaken as at the start. It then fits worse."""
-        self.misfits.append(misfit(self.scene, self.active))
-        if self.misfits[-1] > SUSPICIOUS * np.median(self.misfits) and len(self.scene) >= self.challenged_at + 2:
-            self.challenged_at = len(self.scene)
+        self.residuals.append(median_residual(self.scene, self.active))
+        if (
+            self.residuals[-1] > REINITIALIZE_RATIO * np.median(self.residuals)
+            and len(self.scene) >= self.reinitialized_at + 2
+        ):
+            self.reinitialized_at = len(self.scene)
             try_other_headings(self.scene, self.active.joined(self.retired), len(self.scene) - STARTING_KEYFRAMES)
 
     def _new_edges(self, first: int, within: float, radius: int) -> Edges:
@@ -207,7 +210,7 @@ class _Window:
             self.slam.update(self.scene, self.active)
             adjust(self.scene, self.active.joined(nearby), first_free, FRONT_END)
         if settle:
-            adjust(self.scene, self.active.joined(nearby), first_free, SETTLING)
+            adjust(self.scene, self.active.joined(nearby), first_free, LIGHT_DAMPING)
 
     def _retire(self, which: Array) -> None:
         leaving, self.active = self.active.take(which), self.active.take(~which)

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 
-class Shelf:
-    """Tensors of one shape and type. The latest stay on their device, and the rest wait in a scratch file."""
+class TensorCache:
+    """An LRU cache of tensors of one shape and type. Those evicted from their device go to a scratch file."""
 
     def __init__(self, scratch: IO[bytes], budget_bytes: int) -> None:
         self.scratch, self.budget_bytes = scratch, budget_bytes

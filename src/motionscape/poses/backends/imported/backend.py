@@ -11,14 +11,14 @@ from motionscape.core.arrays import Array
 from motionscape.core.files import sha256
 from motionscape.core.progress import console
 from motionscape.core.versions import VERSIONS
-from motionscape.poses.backends.imported.finding import vipe_lens_files
 from motionscape.poses.backends.imported.fitting import fit_between, fit_lens
 from motionscape.poses.backends.imported.formats import GivenPoses, PoseFileError, read_poses
-from motionscape.poses.backends.interface import Answer
+from motionscape.poses.backends.imported.pose_folder import vipe_lens_files
+from motionscape.poses.backends.interface import BackendResult
 from motionscape.poses.backends.shot_lens import first_lens, span_of, stretches_of_one_lens
 from motionscape.poses.solution import Estimate
 from motionscape.poses.solver.solve import solve
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.records.proxy import Proxy
 from motionscape.records.segments import Segment
 from motionscape.timeline import runs
@@ -57,21 +57,21 @@ class ImportBackend:
             console.warning(str(fault))
             return fault.reason
 
-    def estimate(self, proxy: Proxy, segment: Segment, footage: Footage, lens: Lens | None) -> Answer:
+    def estimate(self, proxy: Proxy, segment: Segment, shot: TrackedShot, lens: Lens | None) -> BackendResult:
         if isinstance(given := self.given, str):
-            return Answer([], given)
+            return BackendResult([], given)
         if given.intrinsics is not None:
             given = replace(given, intrinsics=proxy.to_clip_pixels(segment.crop).inverse().intrinsics(given.intrinsics))
-        return complete(given, footage, lens)
+        return complete(given, shot, lens)
 
 
-def complete(given: GivenPoses, footage: Footage, lens: Lens | None) -> Answer:
-    """A lens and a pose for each frame near the given ones, which stay as they are. Pixels are the footage's."""
-    time_s = footage.time_s
+def complete(given: GivenPoses, shot: TrackedShot, lens: Lens | None) -> BackendResult:
+    """A lens and a pose for each frame near the given ones, which stay as they are. Pixels are the shot's."""
+    time_s = shot.time_s
     if np.count_nonzero((given.time_s >= time_s[0]) & (given.time_s <= time_s[-1])) < 2:
-        return Answer([], NOT_COVERED)
-    if not (tracked := solve(footage, lens)):
-        return Answer([])
+        return BackendResult([], NOT_COVERED)
+    if not (tracked := solve(shot, lens)):
+        return BackendResult([])
     estimates = []
     for stretch in stretches_of_one_lens(tracked, len(time_s)):
         if stretch.fault:
@@ -80,15 +80,15 @@ def complete(given: GivenPoses, footage: Footage, lens: Lens | None) -> Answer:
         rows = span_of(stretch).rows
         poses = _every_frame(given, time_s, tracked)[rows]
         if lens is None:
-            ours, stretch = stretch.intrinsics, _with_their_lens(stretch, given, footage, poses)
+            ours, stretch = stretch.intrinsics, _with_their_lens(stretch, given, shot, poses)
             has_gaps = not np.isin(time_s[rows], given.time_s).all()
             if has_gaps and not np.allclose(ours, stretch.intrinsics, 0.003):  # the tracked path depends on the lens
-                poses = _every_frame(given, time_s, solve(footage, first_lens(stretch)))[rows]
+                poses = _every_frame(given, time_s, solve(shot, first_lens(stretch)))[rows]
         for run in runs(np.isfinite(poses[:, 0, 0])):
             if len(run) > 2:
                 first, intrinsics = stretch.first + run.start_frame, stretch.intrinsics[run.rows]
                 estimates.append(replace(stretch, first=first, cam_to_world=poses[run.rows], intrinsics=intrinsics))
-    return Answer(estimates, NOT_COVERED)
+    return BackendResult(estimates, NOT_COVERED)
 
 
 def _every_frame(given: GivenPoses, time_s: Array, tracked: list[Estimate]) -> Array:
@@ -101,9 +101,9 @@ def _every_frame(given: GivenPoses, time_s: Array, tracked: list[Estimate]) -> A
     return poses
 
 
-def _with_their_lens(stretch: Estimate, given: GivenPoses, footage: Footage, poses: Array) -> Estimate:
+def _with_their_lens(stretch: Estimate, given: GivenPoses, shot: TrackedShot, poses: Array) -> Estimate:
     """The lens that belongs with the given poses; unless the motion fixes another, and the gate should say so."""
-    time_s = footage.time_s[span_of(stretch).rows]
+    time_s = shot.time_s[span_of(stretch).rows]
     if given.intrinsics is not None:
         intrinsics = np.column_stack([np.interp(time_s, given.time_s, each) for each in given.intrinsics.T])
         theirs = replace(stretch, intrinsics=intrinsics, camera_model="pinhole", distortion=np.zeros(0))
@@ -111,7 +111,7 @@ def _with_their_lens(stretch: Estimate, given: GivenPoses, footage: Footage, pos
         exact = np.isin(time_s, given.time_s)
         if not (known := exact if exact.sum() > 2 else np.isfinite(poses[:, 0, 0])).any():
             return stretch
-        lens = fit_lens(footage, replace(stretch, cam_to_world=poses), np.flatnonzero(known))
+        lens = fit_lens(shot, replace(stretch, cam_to_world=poses), np.flatnonzero(known))
         intrinsics = stretch.intrinsics - stretch.intrinsics[0] + lens.intrinsics
         theirs = replace(stretch, intrinsics=intrinsics, camera_model=lens.camera_model, distortion=lens.distortion)
     differs = abs(np.median(np.log(theirs.intrinsics[:, 0] / stretch.intrinsics[:, 0]))) > SAME_FOCAL

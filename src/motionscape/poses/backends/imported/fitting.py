@@ -9,16 +9,16 @@ from motionscape.cameras import Lens
 from motionscape.core.arrays import Array
 from motionscape.poses.backends.interpolation import blend_poses, interpolate_poses, neighbours
 from motionscape.poses.backends.shot_lens import first_lens
-from motionscape.poses.bundle.adjustment import Bundle, Freedom, adjust
-from motionscape.poses.bundle.fit import OFF_CENTRE, PLAIN_LENS
-from motionscape.poses.bundle.lens_model import ALPHA, QUARTIC, READOUT, Optics
+from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust
+from motionscape.poses.bundle.fit import FOCAL_AND_DISTORTION, OFF_CENTRE
+from motionscape.poses.bundle.lens_model import ALPHA, QUARTIC, READOUT, LensModel
 from motionscape.poses.bundle.state import CENTRE, ROTATION, SHIFT, cameras_at_origin, path_lengths
 from motionscape.poses.solution import Estimate
-from motionscape.poses.tracking.tracked_shot import Footage
+from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.timeline import TIME_SLACK_S
 
 LONGEST_GAP_S = 4.0
-LENS_VIEWS_PER_S, LONGEST_TRACK = 8, 20
+LENS_VIEWS_PER_S, MAX_TRACK_KEYFRAMES = 8, 20
 
 
 def fit_between(given_s: Array, given: Array, time_s: Array, tracked: Array) -> Array:
@@ -49,14 +49,14 @@ def fit_between(given_s: Array, given: Array, time_s: Array, tracked: Array) -> 
     return poses
 
 
-def fit_lens(footage: Footage, estimate: Estimate, rows: Array) -> Lens:
+def fit_lens(shot: TrackedShot, estimate: Estimate, rows: Array) -> Lens:
     """The lens, near the estimate's, through which these of its cameras see the tracks best without moving.
 
     Flight in a straight line fits any focal length, but each with a path of its own; so a guess would not do.
     """
-    rows = rows[np.unique(np.floor(footage.time_s[estimate.first + rows] * LENS_VIEWS_PER_S), return_index=True)[1]]
+    rows = rows[np.unique(np.floor(shot.time_s[estimate.first + rows] * LENS_VIEWS_PER_S), return_index=True)[1]]
     lens, poses = first_lens(estimate), estimate.cam_to_world[rows]
-    tracks, _ = footage.tracks.at(estimate.first + rows).split(LONGEST_TRACK)
+    tracks, _ = shot.tracks.at(estimate.first + rows).split(MAX_TRACK_KEYFRAMES)
     tracks = tracks.take(tracks.count >= 2)
     if not len(tracks):
         return lens
@@ -66,10 +66,10 @@ def fit_lens(footage: Footage, estimate: Estimate, rows: Array) -> Lens:
     # The scale is unknown, so each point starts far away compared with the path from which it is seen.
     path = path_lengths(cameras)
     flown = np.maximum(path[tracks.end - 1] - path[tracks.first], 1e-3 * path[-1] / len(path) or 1.0)
-    optics = Optics.nearest(lens, tracks.size).with_values([READOUT], estimate.readout)
+    lens_model = LensModel.nearest(lens, tracks.size).with_values([READOUT], estimate.readout)
     held = () if lens.distortion.size else (ALPHA, QUARTIC)
-    spreads = {term: spread for term, spread in (PLAIN_LENS | OFF_CENTRE).items() if term not in held}
-    bundle = Bundle.sighted(tracks, cameras, optics, 1.0, 0.05 / flown).fitted(8)
-    freedom = Freedom(fixed=len(cameras) - 1, optics=spreads, expected=optics)
-    bundle = adjust(bundle, freedom, 20)
-    return adjust(replace(bundle, noise=bundle.measured_noise()), freedom, 10).optics.lens()
+    spreads = {term: spread for term, spread in (FOCAL_AND_DISTORTION | OFF_CENTRE).items() if term not in held}
+    bundle = Bundle.from_first_rays(tracks, cameras, lens_model, 1.0, 0.05 / flown).triangulated(8)
+    options = BundleOptions(fixed=len(cameras) - 1, lens_model=spreads, expected=lens_model)
+    bundle = adjust(bundle, options, 20)
+    return adjust(replace(bundle, noise=bundle.measured_noise()), options, 10).lens_model.lens()

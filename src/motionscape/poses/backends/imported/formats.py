@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from motionscape.core.arrays import Array
 from motionscape.core.errors import InputError
-from motionscape.poses.backends.imported.finding import vipe_lens_files
+from motionscape.poses.backends.imported.pose_folder import vipe_lens_files
 from motionscape.timeline import Timeline, nearest
 
 MALFORMED = "the pose file is malformed"

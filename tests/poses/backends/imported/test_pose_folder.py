@@ -1,7 +1,7 @@
 import pytest
 
 from motionscape.core.errors import RunError
-from motionscape.poses.backends.imported.finding import PoseFolder
+from motionscape.poses.backends.imported.pose_folder import PoseFolder
 from motionscape.sources.source import Source
 
 

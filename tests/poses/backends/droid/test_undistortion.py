@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from motionscape.cameras import Lens, PixelMap, pixel_grid
-from motionscape.poses.backends.droid.pictures import Undistortion
+from motionscape.poses.backends.droid.undistortion import Undistortion
 from motionscape.render.flight import Flight
 
 SIZE = (320, 180)

@@ -1,4 +1,4 @@
-"""Between the frames of a real lens and the pinhole pictures that the network takes."""
+"""Undistortion from the real lens to the pinhole images that the network takes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,7 +50,7 @@ class Undistortion:
             smaller = round(self.frame_size[0] * shrink), round(self.frame_size[1] * shrink)
             image = np.asarray(cv2.resize(image, smaller, interpolation=cv2.INTER_AREA), np.uint8)
             intrinsics = PixelMap.resize(self.frame_size, smaller).intrinsics(intrinsics)
-        places = cv2.transform(self._bent, Lens(intrinsics).matrix[:2])
+        places = cv2.transform(self._distorted, Lens(intrinsics).matrix[:2])
         return np.asarray(cv2.remap(image, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
     def onto_grid(self, mask: Array) -> Array:
@@ -69,5 +69,5 @@ class Undistortion:
         return np.where(((places > -STRIDE) & (places < np.add(self.size, STRIDE))).all(axis=-1), sampled, outside)
 
     @cached_property
-    def _bent(self) -> Array:
+    def _distorted(self) -> Array:
         return self.lens.project(self.pinhole.rays(pixel_grid(self.size))).astype(np.float32)

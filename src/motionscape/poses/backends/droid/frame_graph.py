@@ -1,4 +1,4 @@
-"""Directed pairs of frames, with what the network last said of each."""
+"""The frame graph: directed edges, with the network's latest correspondences for each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ class Edges:
     source: Array
     target: Array
     age: Array  # updates so far
-    landing: Tensor  # E,2,P: where each pixel of the source lies in the target
+    correspondences: Tensor  # E,2,P: where each pixel of the source lies in the target
     confidence: Tensor  # E,2,P
 
     @classmethod
     def between(cls, pairs: Array, pixels: int, device: torch.device) -> Self:
         """`pairs` is E,2. They say nothing until their first update."""
         source, target = np.unique(pairs, axis=0).T
-        landing, confidence = torch.zeros(2, len(source), 2, pixels, device=device)
-        return cls(source, target, np.zeros_like(source), landing, confidence)
+        correspondences, confidence = torch.zeros(2, len(source), 2, pixels, device=device)
+        return cls(source, target, np.zeros_like(source), correspondences, confidence)
 
     def __len__(self) -> int:
         return len(self.source)
@@ -42,8 +42,11 @@ class Edges:
 
     def joined(self, other: "Edges") -> Self:
         source, target = np.vstack([self.pairs, other.pairs]).T
-        landing, confidence = torch.cat([self.landing, other.landing]), torch.cat([self.confidence, other.confidence])
-        both = type(self)(source, target, np.append(self.age, other.age), landing, confidence)
+        correspondences, confidence = (
+            torch.cat([self.correspondences, other.correspondences]),
+            torch.cat([self.confidence, other.confidence]),
+        )
+        both = type(self)(source, target, np.append(self.age, other.age), correspondences, confidence)
         return both.take(np.argsort(both.source, kind="stable"))
 
     def without_frame(self, place: int) -> Self:
