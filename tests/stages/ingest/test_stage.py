@@ -5,6 +5,7 @@ import pytest
 from support import formats, numbered
 
 from motionscape.config.curation import ClipSettings
+from motionscape.core.errors import RunError
 from motionscape.core.files import sha256
 from motionscape.records.proxy import Crop
 from motionscape.stages.clips.cutting import write_clip
@@ -47,7 +48,7 @@ def test_an_unreadable_file_has_no_frames_and_a_cause(make, cause, tmp_path, ing
 
 
 def test_a_file_that_cannot_be_opened_is_a_fault_of_the_run(tmp_path, ingested):
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(RunError, match="No such file"):
         ingested(tmp_path / "gone.mp4")
 
 

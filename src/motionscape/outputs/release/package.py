@@ -12,6 +12,7 @@ from motionscape.core.errors import RunError
 from motionscape.core.files import sha256
 from motionscape.core.layout import Layout
 from motionscape.records.format_version import checked_version
+from motionscape.video.source_io import reading
 
 METADATA, PROVENANCE = Layout().metadata.name, Layout().provenance.name
 CARD, CROISSANT, CHECKSUMS = "README.md", "croissant.json", "SHA256SUMS"
@@ -66,7 +67,8 @@ class Package:
             return "is missing"
         if checksum is None:
             return "has no checksum"
-        return None if sha256(self.root / name) == checksum else "does not match its checksum"
+        with reading(self.root / name):
+            return None if sha256(self.root / name) == checksum else "does not match its checksum"
 
 
 def printable(text: object) -> str:

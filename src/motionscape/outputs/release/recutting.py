@@ -23,6 +23,7 @@ from motionscape.records.schema import video_name
 from motionscape.stages.clips.cutting import write_clip
 from motionscape.stages.clips.seeking import NumberedSource
 from motionscape.timeline import Span
+from motionscape.video.source_io import FileStamp, ReadError
 
 DAMAGED = "the video is damaged there"
 MISCUT = "the clip that was cut does not match its fingerprints"
@@ -32,6 +33,7 @@ class Recutter:
     def __init__(self, path: Path, checksum: str, scratch: Path, settings: ClipSettings) -> None:
         """Raises InputError if the file is no video."""
         self.path, self.checksum, self.scratch, self.settings = path, checksum, scratch, settings
+        self.stamp = FileStamp(path)
         self.reel = Reel.scan(path, scratch)
 
     def cut(self, rows: Sequence[Row], chosen: Sequence[int], release: Path, dataset: Path) -> Iterator[Row | str]:
@@ -72,7 +74,10 @@ class Recutter:
         with atomic(dataset / video_name(row["clip_id"])) as partial:
             try:
                 write_clip(partial, source, span, rate, settings)
+            except ReadError:
+                raise
             except RunError as error:  # this copy's frames don't come out as they did a moment ago
+                self.stamp.check()
                 raise InputError(MISCUT) from error
             checksum = sha256(partial)
             if checksum != row["video_sha256"] and not self._shows(partial, wanted, match.rows):

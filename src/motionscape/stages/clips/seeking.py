@@ -9,10 +9,11 @@ import av
 import numpy as np
 
 from motionscape.core.arrays import Array
-from motionscape.core.errors import RunError
+from motionscape.core.errors import InputError, RunError
 from motionscape.timeline import Span
 from motionscape.video.picture import Picture
 from motionscape.video.source import NO_PTS, SourceVideo
+from motionscape.video.source_io import ReadError
 
 # A seek may land too late, as in transport streams and open groups of pictures. Then it is tried from further back.
 STEPS_BACK_FRAMES = (0, 16, 300, 3000)
@@ -23,9 +24,10 @@ class NumberedSource:
     def __init__(self, path: Path, pts: Array, threads: int) -> None:
         self.path, self.pts, self.threads = path, pts, threads
         self.is_seekable = bool(pts[0] != NO_PTS and (pts[1:] > pts[:-1]).all())
-        self.video = SourceVideo(path, threads)
+        self.video = self._open()
         frames = self.video.frames()
-        first = next(frames)
+        if (first := next(frames, None)) is None:
+            raise ReadError(path, "it no longer holds the frames that it did")
         self.picture = Picture.of(first, self.video.stream)
         self.is_published_as_decoded = self.picture.leaves_unchanged(first)
         self.extradata = self.video.stream.codec_context.extradata or b""
@@ -36,7 +38,13 @@ class NumberedSource:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.video.container.close()
+        self.video.close()
+
+    def _open(self) -> SourceVideo:
+        try:
+            return SourceVideo(self.path, self.threads)
+        except InputError as fault:
+            raise ReadError(self.path, f"it was a video before, but now: {fault}") from fault
 
     def number(self, pts: int | None) -> int | None:
         at = len(self.pts) if pts is None else int(np.searchsorted(self.pts, pts))
@@ -62,16 +70,14 @@ class NumberedSource:
         for back in STEPS_BACK_FRAMES if self.is_seekable else ():
             if number - back <= 0:
                 break
-            try:
-                self.video.container.seek(int(self.pts[number - back]), stream=self.video.stream)
-            except av.FFmpegError:
+            if not self.video.seek(int(self.pts[number - back])):
                 break
             packets = itertools.dropwhile(lambda packet: not packet.is_keyframe, self.video.packets())
             first = next(packets, None)
             if first is not None and first.pts is not None and first.pts <= self.pts[number]:
                 return itertools.chain([first], packets)
-        self.video.container.close()
-        self.video = SourceVideo(self.path, self.threads)
+        self.video.close()
+        self.video = self._open()
         return self.video.packets()
 
     def _go_before(self, number: int) -> None:

@@ -26,6 +26,7 @@ from motionscape.stages.ingest.decoding import DecodeLog
 from motionscape.stages.ingest.gpu import UnfitForGpuError, open_on_gpu
 from motionscape.video.picture import BT601, UNSPECIFIED, Picture
 from motionscape.video.source import MAX_FPS, SourceVideo
+from motionscape.video.source_io import FileStamp, reading
 from motionscape.video.writer import BT709
 
 # One thread, so that the pixels don't depend on how many the job was given.
@@ -43,8 +44,9 @@ def ingest(
     details: dict[str, str | None] | None = None,
     decoder: str = "cpu",
 ) -> None:
-    # Reading the whole file first also shows that whatever goes wrong later is the content's fault, not the disk's.
-    content_hash = sha256(source)
+    stamp = FileStamp(source)
+    with reading(source):
+        content_hash = sha256(source)
     key = digest(proxy_pixels, decoder, VERSIONS["ingest"], av.__version__)
     decoding_threads = threads + (threads > 1)  # at any time, about one is waiting for a frame that another holds
 
@@ -59,6 +61,7 @@ def ingest(
             write(folder, "cpu")
         except InputError as fault:
             write_unreadable(VideoFiles(folder), str(fault), content_hash)
+        stamp.check()  # or this would be stored under the hash of other content
 
     stored = VideoFiles(store.fetch(PROXIES, content_hash, key, "", write))
     # Not hard links: a second copy of the video would give this one's files a new date, and rerun its jobs.
