@@ -43,7 +43,7 @@ class ChatServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = lambda number: answer()  # called with each request's number, from 0
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.headers = [], [], []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
 
@@ -68,6 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
             number = len(server.requests)
             server.requests.append(request)
             server.keys.append(self.headers["Authorization"])
+            server.headers.append(self.headers.items())
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         reply = server.script(number)

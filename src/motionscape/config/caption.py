@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_
 from motionscape.config.section import ModelName, Section
 
 DEFAULT_MODELS = {"local": "HuggingFaceTB/SmolVLM2-500M-Video-Instruct", "openai": "gpt-5.4-mini"}
+OPENAI_URL, OPENAI_KEY_VARIABLE = "https://api.openai.com/v1", "OPENAI_API_KEY"
 DRONE_FLIGHT = "the view from the camera of a flying drone, outdoors or indoors"
 
 
@@ -35,8 +36,11 @@ class CaptionSettings(Section):
 
     base_url: str | None = None
     """`openai`: the address of another service, such as `http://localhost:8000/v1` for vLLM, llama.cpp or Ollama."""
-    key_variable: str = "OPENAI_API_KEY"
-    """`openai`: the name of the environment variable that holds the key. A `base_url` may need none."""
+    server_name: str | None = None
+    """`openai`: stored answers are kept apart by this, by default `base_url`. Set it if the address may change."""
+    key_variable: str | None = None
+    """`openai`: the name of the environment variable that holds the key. Null sends `OPENAI_API_KEY` to OpenAI, and no
+    key to any other service."""
     detail: Literal["low", "high", "auto"] = "low"
     """`openai`: `low` sends frames of at most 512 pixels a side; the others can cost ten times as much."""
     max_requests: int | None = Field(10_000, ge=0)
@@ -62,6 +66,19 @@ class CaptionSettings(Section):
     def model_name(self) -> str:
         return self.model or DEFAULT_MODELS[self.backend]
 
+    @property
+    def address(self) -> str:
+        return (self.base_url or OPENAI_URL).rstrip("/")
+
+    @property
+    def server(self) -> str:
+        return (self.server_name or self.address).rstrip("/")
+
+    @property
+    def is_openai(self) -> bool:
+        url = urlsplit(self.address)
+        return url.scheme == "https" and f".{url.hostname}".endswith(".api.openai.com")
+
     @field_validator("model")
     @classmethod
     def _may_be_a_folder(cls, name: str | None, info: ValidationInfo) -> str | None:
@@ -78,7 +95,7 @@ class CaptionSettings(Section):
     # Checked on the whole group, since a single setting's error would quote the secret back.
     @model_validator(mode="after")
     def _holds_no_secret(self) -> Self:
-        if not self.key_variable.isidentifier() or not self.key_variable.isupper():
+        if self.key_variable is not None and not (self.key_variable.isidentifier() and self.key_variable.isupper()):
             raise ValueError("key_variable is the name of an environment variable, in capitals, and not the key itself")
         if self.base_url is None:
             return self
@@ -86,7 +103,5 @@ class CaptionSettings(Section):
         if url.scheme not in ("http", "https") or not url.hostname:
             raise ValueError("base_url should look like http://localhost:8000/v1")
         if "@" in url.netloc or url.query:
-            raise ValueError(f"base_url is recorded, so it may hold no password or query; use {self.key_variable}")
-        if self.enabled and self.backend != "openai":
-            raise ValueError("base_url is only used with `backend: openai`; set that too, or remove it")
+            raise ValueError("base_url is recorded, so it may hold no password or query; use key_variable")
         return self

@@ -1,8 +1,8 @@
 """Settings under `flow`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt
 
 from motionscape.config.section import ModelName, Section
 
@@ -18,9 +18,3 @@ class FlowSettings(Section):
     """For `ptlflow`: the name of one of the model's published checkpoints, or a file."""
     batch_size: PositiveInt = 8
     """For `ptlflow`: pairs of frames at a time on a GPU."""
-
-    @model_validator(mode="after")
-    def _model_is_used(self) -> Self:
-        if self.backend == "dis" and (self.model, self.checkpoint) != ("raft_small", "things"):
-            raise ValueError("flow.model and flow.checkpoint take effect only with flow.backend: ptlflow")
-        return self

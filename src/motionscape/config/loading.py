@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from motionscape.config.root import Config
 from motionscape.config.section import Section
+from motionscape.config.unused import refuse_unused
 from motionscape.core.errors import RunError
 
 
@@ -18,6 +19,7 @@ def load_config(values: Mapping[str, Any]) -> Config:
         config = Config.model_validate(_with_nulls({"output": "results", **values}))
     except ValidationError as error:
         raise RunError("\n".join(explain(Config, problem) for problem in error.errors())) from None
+    refuse_unused(config)
     if config.relevance.enabled and not (config.relevance.wanted and config.relevance.unwanted):
         raise RunError("relevance.wanted and relevance.unwanted each need at least one prompt.")
     if file := next((path for path in (config.output, *config.output.parents) if path.is_file()), None):

@@ -48,9 +48,6 @@ class PoseSettings(Section):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        for name, user in (("weights", "droid"), ("save_depth", "droid"), ("folder", "import")):
-            if self.enabled and getattr(self, name) and "backend" not in self.model_fields_set:
-                raise ValueError(f"pose.{name} takes effect only with pose.backend: {user}")
         if self.enabled and self.backend == "import" and not self.folder:
             raise ValueError("backend import needs pose.folder, the folder that holds the poses")
         return self

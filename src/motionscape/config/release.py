@@ -32,4 +32,4 @@ class ReleaseSettings(Section):
     columns: Names = ()
     """Columns of your sheet to include. Apart from the credits, all others are left out."""
     publish: Names = ()
-    """Sources whose video is yours to publish: a `source`, or a pattern with `*`. A sheet's `publish` column wins."""
+    """Sources whose video is yours to publish: a `source`, URL or pattern with `*`. A sheet's `publish` wins."""

@@ -113,8 +113,3 @@ def test_only_a_local_model_can_be_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert CaptionSettings(model="llava").model == str(tmp_path / "llava")
     assert CaptionSettings(backend="openai", model="llava").model == "llava"
-
-
-def test_an_address_does_not_choose_the_back_end():
-    with pytest.raises(ValueError, match="backend: openai"):
-        CaptionSettings(base_url="http://127.0.0.1:8000/v1")

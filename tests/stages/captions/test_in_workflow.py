@@ -33,14 +33,14 @@ def two_videos(tmp_path):
 
 def test_a_bad_key_stops_the_run_before_any_job(two_videos, server, key):
     server.script = lambda _: error(401, "invalid_api_key", f"Incorrect API key provided: {key}")
-    run = workflow(two_videos, server.url)
+    run = workflow(two_videos, server.url, key_variable="OPENAI_API_KEY")
     printed = run.run(fails=True)
     assert "refused the key" in printed and key not in printed
     assert len(server.requests) == 1 and not list(run.output.glob("work/videos/*/*"))
 
 
 def test_estimated_killed_halfway_and_rerun(two_videos, server, key):
-    run = workflow(two_videos, server.url, concurrency=3, window_seconds=1)
+    run = workflow(two_videos, server.url, key_variable="OPENAI_API_KEY", concurrency=3, window_seconds=1)
     printed = run.run("caption_estimate")
     assert "12 requests to gpt-5.4-mini" in printed and not server.requests
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import numbered
-from support.chat_server import Reply, answer, error
+from support.chat_server import Reply, answer, chat_server, error
 
 from motionscape.config.caption import CaptionSettings
 from motionscape.core.errors import RunError
@@ -20,8 +20,18 @@ from motionscape.stages.captions import service
 from motionscape.stages.captions.estimate import estimate, explain
 from motionscape.stages.captions.remote import caption_remotely, check_service
 from motionscape.stages.captions.request_limits import MOST_UNUSABLE_IN_A_ROW, Gate, run_usage
-from motionscape.stages.captions.windows import CUT_OFF, NOT_VALID, REFUSED, UNUSABLE, plan_windows
+from motionscape.stages.captions.windows import CUT_OFF, NOT_VALID, REFUSED, UNUSABLE, Window, plan_windows
 from motionscape.timeline import Span
+
+RELEASED_ANSWER = r"""{
+ "content": "{\"scene\": \"A weir.\", \"light\": \"It is dim.\", \"motion\": \"It hovers.\", \"environment\": \"river\", \"weather\": \"foggy\", \"valid\": true}",
+ "refusal": "",
+ "finish_reason": "stop",
+ "model": "gpt-5.4-mini",
+ "max_tokens": 2000,
+ "input_tokens": 700,
+ "output_tokens": 60
+}"""  # noqa: E501
 
 
 class Runner:
@@ -53,6 +63,7 @@ class Runner:
 
 @pytest.fixture
 def caption(ingested, tmp_path, server, key, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setattr(service, "FIRST_WAIT_S", 0.001)
     proxy = ingested(numbered.write(tmp_path / "a.mp4", numbered.pictures(60), fps=2))
     return Runner(proxy, tmp_path, server.url)
@@ -65,7 +76,7 @@ def frames_sent(request):
 
 
 def test_sends_a_frame_a_second_in_five_second_windows(caption, server, key):
-    captions = caption()
+    captions = caption(key_variable="OPENAI_API_KEY")
     assert [each.span for each in captions] == [Span(start, start + 10) for start in range(0, 60, 10)]
     assert {(each.scene, each.weather, each.rejection) for each in captions} == {
         ("Fields lie around a lake.", "sunny", None)
@@ -202,18 +213,17 @@ def test_the_check_names_the_cause_and_never_the_key(caption, server, key, caplo
     message = reply.body["error"]["message"].replace("KEY", key)
     server.script = lambda _: error(reply.status, reply.body["error"]["code"], message)
     with pytest.raises(RunError, match=cause) as raised:
-        check_service(caption.settings(), caption.gate(caption.settings()))
+        check_service(caption.settings(key_variable="OPENAI_API_KEY"), caption.gate(caption.settings()))
     assert len(server.requests) == (4 if reply.status == 500 else 1)
     written = "".join(path.read_text() for path in caption.folder.glob("locks/captions/*"))
     assert key not in "".join(traceback.format_exception(raised.value)) + caplog.text + written
 
 
 def test_a_key_is_needed_only_for_openai_itself(caption, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.delenv("OPENAI_API_KEY")
+    settings = caption.settings(base_url=None)
     with pytest.raises(RunError, match="need a key"):
-        caption(base_url=None)
-    assert not server.requests
+        service.Service(settings, caption.gate(settings))
     assert len(caption()) == 6
 
 
@@ -225,3 +235,89 @@ def test_the_estimate_sends_nothing_and_learns_from_stored_answers(caption, serv
     caption(span=Span(0, 20))
     after = caption.estimate()
     assert (after.windows, after.requests, after.input_tokens, after.output_tokens) == (6, 4, 4 * 700, 4 * 60)
+
+
+def test_another_service_gets_nothing_of_the_openai_account(caption, server, key, monkeypatch):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(name, "hunter2")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer hunter2\nX-Team: hunter2")
+    caption(span=Span(0, 10))
+    assert "hunter2" not in str(server.headers) and key not in str(server.headers)
+    caption(span=Span(10, 20), key_variable="OPENAI_API_KEY")
+    assert server.keys == ["Bearer none", f"Bearer {key}"]
+
+
+@pytest.mark.parametrize(
+    ("base_url", "is_sent"),
+    [
+        (None, True),
+        ("https://eu.api.openai.com/v1/", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example.org/v1", False),
+    ],
+)
+def test_which_addresses_are_openais(base_url, is_sent, caption, key):
+    settings = caption.settings(base_url=base_url)
+    assert (service.Service(settings, caption.gate(settings))._client.api_key == key) == is_sent
+
+
+def test_the_clients_own_variable_does_not_choose_the_service(caption, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    settings = caption.settings(base_url=None)
+    with pytest.raises(RunError, match=r"only caption\.base_url"):
+        service.Service(settings, caption.gate(settings))
+
+
+def test_two_servers_with_one_model_name_keep_their_answers_apart(caption, server):
+    with chat_server() as other:
+        other.script = lambda _: answer(scene="A quarry.")
+        for _ in range(2):
+            assert caption()[0].scene == "Fields lie around a lake."
+            assert caption(base_url=other.url)[0].scene == "A quarry."
+        assert caption(base_url=other.url, server_name=f"{server.url}/") == caption()
+    assert len(server.requests) == len(other.requests) == 6
+
+
+@pytest.mark.parametrize("is_openai_first", [True, False])
+def test_a_released_answer_is_not_bought_again_and_goes_to_one_server(is_openai_first, caption, server):
+    """The name and the text are what the first release wrote. Don't update them."""
+    released = caption.folder / "store/captions/ab/ababababababababab/3ac07c5df3279ba4085d.json"
+    released.parent.mkdir(parents=True)
+    released.write_text(RELEASED_ANSWER)
+    caption.proxy.info = replace(caption.proxy.info, content_hash="ab" * 32)
+    window = Window(Span(0, 150), (15, 45, 75, 105, 135), caption.windows(caption.settings())[0].segment)
+    caption.windows = lambda *_: [window]
+    first, second = (None, server.url) if is_openai_first else (server.url, None)
+
+    assert caption.estimate(base_url=second).requests == 0  # and claims nothing
+    for _ in range(2):
+        assert caption(base_url=first, max_requests=0, temperature=1)[0].scene == "A weir."
+        assert caption.estimate(base_url=second).requests == 1
+    assert released.read_text() == RELEASED_ANSWER and not server.requests
+    assert caption.notes["settings_used"]["caption.temperature"] == caption.notes["versions"]["openai"] == ["unknown"]
+
+
+def test_the_notes_name_what_each_answer_was_made_with(caption, server, monkeypatch):
+    monkeypatch.setattr(service.openai, "__version__", "1.0")
+    caption(span=Span(0, 20), temperature=0.2, max_tokens=500)
+    monkeypatch.setattr(service.openai, "__version__", "2.0")
+    caption(span=Span(0, 20), temperature=1, reasoning_effort="low")
+    assert caption.notes["versions"] == {"openai": ["1.0"]}
+    assert caption.notes["settings_used"] == {
+        "caption.base_url": [server.url],
+        "caption.temperature": [0.2],
+        "caption.reasoning_effort": [None],
+        "caption.max_tokens": [500],
+    }
+    caption(temperature=1)
+    assert caption.notes["settings_used"]["caption.temperature"] == [0.2, 1]
+
+
+def test_an_answer_that_the_disk_withholds_is_not_bought_again(caption, server):
+    caption()
+    stored = next(caption.folder.glob("store/captions/*/*/*"))
+    stored.unlink()
+    stored.mkdir()
+    with pytest.raises(RunError, match="can't be read"):
+        caption()
+    assert len(server.requests) == 6

@@ -1,7 +1,7 @@
 """What a service is asked, how its answers are kept, and how they are checked.
 
-Answers were paid for. Every release must find and read those of all earlier ones, so leave `answer_path` and the
-prompt's words as they are, and give any new field of `Answer` a default.
+Answers were paid for. Every release must find and read those of all earlier ones, so leave `answer_path`'s keys and
+the prompt's words as they are, and give any new field of `Answer` a default.
 """
 
 import re
@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, TypeAdapter, ValidationError
 
-from motionscape.config.caption import DRONE_FLIGHT, CaptionSettings
-from motionscape.core.files import read_json
+from motionscape.config.caption import DRONE_FLIGHT, OPENAI_URL, CaptionSettings
+from motionscape.core.errors import RunError
+from motionscape.core.files import atomic
 from motionscape.core.store import CAPTIONS, Store
 from motionscape.records.caption_windows import WEATHERS, CaptionWindow, Weather
 from motionscape.stages.captions.phrases import short_name
@@ -35,6 +36,7 @@ _PROPERTIES = {name: {"type": "string"} for name in ("scene", "light", "motion",
 }
 SCHEMA = {"type": "object", "properties": _PROPERTIES, "required": list(_PROPERTIES), "additionalProperties": False}
 
+CLAIM_SUFFIX = ".server"
 LOW_DETAIL_SIDE = 512
 LONGEST_TEXT = 600
 APOLOGY = re.compile(r"(?:sorry|i['’]m (?:sorry|unable|not able)|i (?:am (?:sorry|unable)|can['’]?t|cannot))\b", re.I)
@@ -50,6 +52,16 @@ CAMERA_CLAUSES = {
 
 
 @dataclass(frozen=True)
+class AskedWith:
+    """What may shape an answer, but is no reason to pay for another when it changes."""
+
+    base_url: str | None
+    temperature: float | None
+    reasoning_effort: str | None
+    openai_version: str
+
+
+@dataclass(frozen=True)
 class Answer:
     """As it arrived. It is checked each time it is read, so that a better check costs no request."""
 
@@ -60,6 +72,10 @@ class Answer:
     max_tokens: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    asked_with: AskedWith | None = None  # the first release recorded none
+
+
+_ANSWER = TypeAdapter(Answer)
 
 
 def prompt_for(settings: CaptionSettings) -> str:
@@ -68,17 +84,44 @@ def prompt_for(settings: CaptionSettings) -> str:
 
 
 def answer_path(store: Store, content_hash: str, window: Window, settings: CaptionSettings) -> Path:
+    """The key without a server is OpenAI's, unless an answer of the first release lies there: see `claim`."""
     key = window.frames, prompt_for(settings), settings.model_name, settings.detail
-    return store.path(CAPTIONS, content_hash, key, ".json")
+    path = store.path(CAPTIONS, content_hash, key, ".json")
+    owner = _claimant(path) or (settings.server if _is_of_unknown_server(path) else OPENAI_URL)
+    return path if owner == settings.server else store.path(CAPTIONS, content_hash, (*key, settings.server), ".json")
 
 
-def stored_answer(path: Path, max_tokens: int) -> Answer | None:
-    """None if the window has to be asked about."""
+def claim(path: Path, settings: CaptionSettings) -> None:
+    """The first release didn't record who gave an answer. It goes to the first server that would be asked again."""
+    if _is_of_unknown_server(path) and not _claimant(path):
+        with atomic(path.with_suffix(CLAIM_SUFFIX)) as partial:
+            partial.write_text(settings.server, encoding="utf-8")
+
+
+def stored_answer(path: Path, max_tokens: int = 0) -> Answer | None:
+    """None if the window has to be asked about: its answer is missing, damaged, or cut off below `max_tokens`."""
     try:
-        answer = read_json(path, Answer)
-    except (FileNotFoundError, ValidationError):  # a power cut can leave an empty file
+        answer = _ANSWER.validate_json(_read(path))
+    except ValidationError:
         return None
     return None if answer.finish_reason == "length" and answer.max_tokens < max_tokens else answer
+
+
+def _is_of_unknown_server(path: Path) -> bool:
+    return (answer := stored_answer(path)) is not None and answer.asked_with is None
+
+
+def _claimant(path: Path) -> str:
+    return _read(path.with_suffix(CLAIM_SUFFIX)).decode(errors="replace").strip("\0")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise RunError(f"The stored answer {path} can't be read: {error.strerror}. It is not asked again.") from error
 
 
 def read_answer(answer: Answer, span: Span, checks_validity: bool) -> CaptionWindow:

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from motionscape.config.caption import CaptionSettings
-from motionscape.core.files import read_json, write_json
+from motionscape.core.files import write_json
 from motionscape.core.layout import Layout
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
 from motionscape.records.caption_windows import CaptionWindow
 from motionscape.records.proxy import Proxy
 from motionscape.run.record import Run
-from motionscape.stages.captions.answers import Answer, answer_path, read_answer, stored_answer
+from motionscape.stages.captions.answers import Answer, answer_path, claim, read_answer, stored_answer
 from motionscape.stages.captions.request_limits import Gate
 from motionscape.stages.captions.windows import CUT_OFF, UNUSABLE, Window
 
 CHECK_RETRIES = 3
+UNKNOWN = "unknown"
 
 
 def settings_and_gate(layout: Layout) -> tuple[CaptionSettings, Gate]:
-    """From the run's record, not the rule's parameters: a new address, budget or limit must not rerun any job."""
+    """From the run's record, not the rule's parameters: a new budget or limit must not rerun any job."""
     run = Run.load(layout)
     settings = CaptionSettings.model_validate(run.config["caption"])
     return settings, Gate(layout.locks, run.id, settings.concurrency, settings.max_requests)
@@ -40,13 +41,16 @@ def check_service(settings: CaptionSettings, gate: Gate) -> None:
 def caption_remotely(
     proxy: Proxy, windows: Sequence[Window], settings: CaptionSettings, store: Store, gate: Gate
 ) -> tuple[list[CaptionWindow], dict[str, Any]]:
-    """The captions, and notes on usage and on the model that answered."""
-    paths = {window: answer_path(store, proxy.info.content_hash, window, settings) for window in windows}
+    """The captions, and notes on usage and on how the answers were made, whenever that was."""
     # Two copies of one video share their answers, so the second waits for the first.
     with gate.lock(proxy.info.content_hash[:20]):
-        missing = {window: path for window, path in paths.items() if not stored_answer(path, settings.max_tokens)}
-        usage = _ask_all(proxy, missing, settings, gate) if missing else {}
-    answers = [read_json(paths[window], Answer) for window in windows]
+        paths = {window: answer_path(store, proxy.info.content_hash, window, settings) for window in windows}
+        for path in paths.values():
+            claim(path, settings)
+        known = {window: each for window, path in paths.items() if (each := stored_answer(path, settings.max_tokens))}
+        missing = {window: path for window, path in paths.items() if window not in known}
+        new, usage = _ask_all(proxy, missing, settings, gate) if missing else ({}, {})
+    answers = list(map((known | new).__getitem__, windows))
     checks_validity = settings.validity is not None
     captions = [read_answer(answer, each.span, checks_validity) for answer, each in zip(answers, windows, strict=True)]
     return captions, {
@@ -58,18 +62,29 @@ def caption_remotely(
             "reused_answers": len(paths) - len(missing),
         },
         "models": {settings.model_name: ", ".join(sorted({answer.model for answer in answers} - {""}))},
+        "settings_used": {
+            **{f"caption.{key}": _distinct(answers, key) for key in ("base_url", "temperature", "reasoning_effort")},
+            "caption.max_tokens": list(dict.fromkeys(answer.max_tokens or UNKNOWN for answer in answers)),
+        },
+        "versions": {"openai": _distinct(answers, "openai_version")},
     }
 
 
-def _ask_all(proxy: Proxy, paths: dict[Window, Path], settings: CaptionSettings, gate: Gate) -> dict[str, int]:
+def _distinct(answers: Sequence[Answer], key: str) -> list[object]:
+    return list(dict.fromkeys(getattr(each.asked_with, key) if each.asked_with else UNKNOWN for each in answers))
+
+
+def _ask_all(
+    proxy: Proxy, paths: dict[Window, Path], settings: CaptionSettings, gate: Gate
+) -> tuple[dict[Window, Answer], dict[str, int]]:
     from motionscape.stages.captions.service import Service
 
-    service = Service(settings, gate)
+    service, answers = Service(settings, gate), dict[Window, Answer]()
 
     def ask(window: Window) -> None:
         # The slot is held until the answer is on disk, so a kill loses no more than `concurrency` of them.
         with gate.slot():
-            answer = service.ask(list(proxy.rgb(window.frames, window.crop)))
+            answers[window] = answer = service.ask(list(proxy.rgb(window.frames, window.crop)))
             write_json(paths[window], Answer, answer)
         rejection = read_answer(answer, window.span, checks_validity=True).rejection
         gate.record(rejection if rejection in (CUT_OFF, UNUSABLE) else None)
@@ -82,4 +97,4 @@ def _ask_all(proxy: Proxy, paths: dict[Window, Path], settings: CaptionSettings,
         # After a failure nothing more is sent, but what is in flight is paid for, and so is waited for.
         service.cancelled.set()
         pool.shutdown(cancel_futures=True)
-    return dict(service.usage)
+    return answers, dict(service.usage)

@@ -10,14 +10,15 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 from PIL import Image as Pillow
 
-from motionscape.config.caption import CaptionSettings
+from motionscape.config.caption import OPENAI_KEY_VARIABLE, OPENAI_URL, CaptionSettings
 from motionscape.core.arrays import Image
 from motionscape.core.errors import RunError
-from motionscape.stages.captions.answers import LOW_DETAIL_SIDE, SCHEMA, Answer, prompt_for
+from motionscape.stages.captions.answers import LOW_DETAIL_SIDE, SCHEMA, Answer, AskedWith, prompt_for
 from motionscape.stages.captions.request_limits import KEPT, Gate
 
 FIRST_WAIT_S, LONGEST_WAIT_S, LONGEST_ASKED_WAIT_S = 0.5, 60.0, 600.0
@@ -34,16 +35,27 @@ class Service:
         self.settings, self.gate = settings, gate
         self.usage: Counter[str] = Counter()
         self.cancelled = threading.Event()
+        self._host = urlsplit(settings.address).netloc
         self._counting = threading.Lock()
-        self._key = os.environ.get(settings.key_variable, "").strip()
-        if not self._key and not settings.base_url:
-            raise RunError(f"Captions from OpenAI need a key in the environment variable {settings.key_variable}.")
+        self._asked_with = AskedWith(
+            settings.base_url, settings.temperature, settings.reasoning_effort, openai.__version__
+        )
+        if not settings.base_url and (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/") != OPENAI_URL:
+            raise RunError(
+                "OPENAI_BASE_URL is set, but only caption.base_url chooses the service. "
+                f"Set that to the address that you mean, which for OpenAI is {OPENAI_URL}."
+            )
+        self._key_variable = settings.key_variable or (OPENAI_KEY_VARIABLE if settings.is_openai else None)
+        self._key = os.environ.get(self._key_variable, "").strip() if self._key_variable else ""
+        if not self._key and settings.is_openai:
+            raise RunError(f"Captions from OpenAI need a key in the environment variable {self._key_variable}.")
         if not re.fullmatch("[!-~]*", self._key):
-            raise RunError(f"{settings.key_variable} holds a space or another character that no key has.")
+            raise RunError(f"{self._key_variable} holds a space or another character that no key has.")
         # The client's own retries would repeat a request that an empty quota refused, and pass the budget by.
         self._client = openai.OpenAI(
-            api_key=self._key or "none", base_url=settings.base_url, max_retries=0, timeout=settings.timeout_seconds
+            api_key=self._key or "none", base_url=settings.address, max_retries=0, timeout=settings.timeout_seconds
         )
+        self._headers = {} if settings.is_openai else _without_openai_account(self._key)
 
     def ask(self, frames: Sequence[Image]) -> Answer:
         request, wait_s, cause = self._request(frames), 0.0, ""
@@ -54,10 +66,12 @@ class Service:
             self._count(requests=1)
             wait_s = min(FIRST_WAIT_S * 2 ** min(attempt, 10), LONGEST_WAIT_S) * random.uniform(0.75, 1.25)
             try:
-                return self._answer(self._client.chat.completions.create(**request))
+                return self._answer(self._client.chat.completions.create(**request, extra_headers=self._headers))
             except openai.APIStatusError as error:
                 if NOT_ALLOWED_TO_LOOK.search(f"{error.code} {error.type}"):
-                    return Answer("", refusal=self._said(error))
+                    return Answer(
+                        "", refusal=self._said(error), max_tokens=self.settings.max_tokens, asked_with=self._asked_with
+                    )
                 if fatal := self._fatal_cause(error):
                     self.gate.stop(fatal)
                 cause, wait_s = self._said(error), max(wait_s, _asked_wait_s(error.response.headers))
@@ -66,7 +80,7 @@ class Service:
             except (ValueError, TypeError, AttributeError, IndexError):
                 cause = "its reply is not a chat completion; check caption.base_url"
             log.warning("Attempt %d failed: %s", attempt + 1, cause)
-        raise RunError(f"The caption service at {self._client.base_url} gave no answer: {cause.rstrip('.')}. {KEPT}")
+        raise RunError(f"The caption service at {self._host} gave no answer: {cause.rstrip('.')}. {KEPT}")
 
     def _request(self, frames: Sequence[Image]) -> dict[str, Any]:
         settings = self.settings
@@ -94,20 +108,26 @@ class Service:
             spending.output_tokens += tokens_out
         texts = choice.message.content, choice.message.refusal, choice.finish_reason, completion.model
         content, refusal, finish_reason, model = (self._hidden(str(text or "")) for text in texts)
-        return Answer(content, refusal, finish_reason, model, self.settings.max_tokens, tokens_in, tokens_out)
+        return Answer(
+            content, refusal, finish_reason, model, self.settings.max_tokens, tokens_in, tokens_out, self._asked_with
+        )
 
     def _fatal_cause(self, error: openai.APIStatusError) -> str | None:
         """None for an error that may pass."""
         status, kind, settings = error.status_code, f"{error.code} {error.type}", self.settings
         if status == 402 or NO_MONEY.search(kind):
             return f"The caption service's quota or credit is used up ({self._said(error)}). {KEPT}"
+        if status == 401 and not self._key_variable:
+            return (
+                "The caption service needs a key. Name the environment variable that holds it in caption.key_variable."
+            )
         if status == 401:
             # Its own message quotes part of the key.
             state = "refused the key in" if self._key else "needs a key in"
-            return f"The caption service {state} the environment variable {settings.key_variable}."
+            return f"The caption service {state} the environment variable {self._key_variable}."
         if status in (404, 410) or NO_SUCH_MODEL.search(kind):
             return (
-                f"The service at {self._client.base_url} has no model {settings.model_name}: it is unknown, retired or "
+                f"The service at {self._host} has no model {settings.model_name}: it is unknown, retired or "
                 f"closed to this key. Set caption.model to a vision model that it offers ({self._said(error)})."
             )
         if status in (408, 409, 429) or status >= 500:
@@ -126,6 +146,13 @@ class Service:
     def _count(self, **counts: int) -> None:
         with self._counting:
             self.usage.update(counts)
+
+
+def _without_openai_account(key: str) -> dict[str, str | openai.Omit]:
+    """Takes back the headers that the client fills from its own environment variables."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
+    return {**dict.fromkeys(filter(None, names), openai.omit), "Authorization": f"Bearer {key or 'none'}"}
 
 
 def _data_url(frame: Image, detail: str) -> str:
