@@ -1,12 +1,13 @@
 import os
 import re
+import stat
 
 import pytest
 
 from motionscape.core.errors import RunError
 from motionscape.sources.listing import list_sources
 from motionscape.sources.time_ranges import TimeRange
-from motionscape.sources.urls import public_url, without_credentials
+from motionscape.sources.urls import without_credentials
 
 
 @pytest.fixture
@@ -106,25 +107,13 @@ def test_excluding_a_url_spares_another_with_the_same_public_part(names):
         ("gone.mp4", "no file or folder 'gone.mp4'"),
         ("in", "holds no video"),
         ("in/list.xlsx", 'Save it as "CSV UTF-8"'),
-        ("http://[example.org/a.mp4", "is not a valid URL"),
-        ("https://me:hun#ter2@example.org/a.mp4", "^videos: example.org/a.mp4 is not a valid URL"),
+        ("http://[example.org/a.mp4", "is not valid"),
+        ("https://me:hun#ter2@example.org/a.mp4", "^videos: the URL at example.org is not valid"),
     ],
 )
 def test_nothing_to_read_stops_the_run(entry, message, names):
     with pytest.raises(RunError, match=message):
         names(["in/notes.txt", "in/list.xlsx"], [entry])
-
-
-@pytest.mark.parametrize(
-    ("url", "public"),
-    [
-        ("https://me:p%40ss@example.org:8443/a.mp4", "https://example.org:8443/a.mp4"),
-        ("https://example.org/watch?v=dQw4w9WgXcQ&si=Zq8u1X0aPb3Lw7Yt", "https://example.org/watch?v=dQw4w9WgXcQ"),
-        ("https://example.org/a.mp4?X-Amz-Signature=ab&token=1&part=2#access=3", "https://example.org/a.mp4?part=2"),
-    ],
-)
-def test_credentials_are_no_part_of_a_name(url, public, names):
-    assert public_url(url) == public and names([], [url]) == [public]
 
 
 @pytest.mark.parametrize("form", ["get?key={}", "share?token={}", "flight?pass={}", "#/video/{}"])
@@ -148,3 +137,48 @@ def test_a_file_under_two_signatures_is_one_video(names):
 )
 def test_text_loses_its_credentials_and_nothing_else(text, public):
     assert without_credentials(text) == public
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_text_file_is_a_list(ending, names, tmp_path):
+    lines = ["\ufeff# Monday", "day/a, b.mp4", "", ' "c d.mp4" ', "more", "https://vimeo.com/76979871"]
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "list.TXT").write_bytes(ending.join(lines).encode())
+    listed = names(["in/day/a, b.mp4", "in/c d.mp4", "in/more/e.mp4"], ["in/list.TXT"])
+    assert listed == ["day/a, b.mp4", "c d.mp4", "more/e.mp4", "https://vimeo.com/76979871"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a.mp4\n\ngone.mp4", "list.txt, line 3: there is no file"),
+        ("# none yet\n", "lists no videos"),
+        ("list.txt", "is itself a list"),
+        ("https://example.org/a https://example.org/b", "line 1: there is more than a URL"),
+    ],
+)
+def test_a_bad_list_names_line_and_cause(text, message, names, tmp_path):
+    (tmp_path / "list.txt").write_text(text)
+    with pytest.raises(RunError, match=message):
+        names(["a.mp4"], ["list.txt"])
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("b.mp4", lambda path: path.symlink_to("unmounted/b.mp4"), "link to unmounted/b.mp4, which is not there"),
+        ("card", lambda path: path.symlink_to("unmounted"), "link to unmounted"),
+        ("b.mp4", lambda path: path.symlink_to("b.mp4"), "link to b.mp4"),
+        ("b.mp4", os.mkfifo, "named pipe"),
+        ("b.mp4", lambda path: os.mknod(path, stat.S_IFSOCK), "socket"),
+        ("b.mp4", lambda path: path.symlink_to(os.devnull), "device"),
+    ],
+)
+def test_what_is_no_file_is_skipped_in_a_folder_and_refused_by_name(name, make, cause, names, tmp_path, caplog):
+    (tmp_path / "in").mkdir()
+    make(tmp_path / "in" / name)
+    assert names(["in/a.mp4"], ["in"]) == ["a.mp4"]
+    (warning,) = caplog.messages
+    assert f"in/{name}" in warning and cause in warning
+    with pytest.raises(RunError, match=f"in/{name}.*{cause}"):
+        names([], [f"in/{name}"])

@@ -22,6 +22,7 @@ def read(tmp_path, text, encoding="utf-8"):
         CLEAN.replace(",", "\t"),
         CLEAN.replace("start,end", "Start (sec),End time (seconds)"),
         CLEAN.replace("start,end", "Start (mm:ss),Stop"),
+        CLEAN.replace("start,end", "In,Out"),
         CLEAN.replace(",", ", "),
         CLEAN.replace("\n", ",,\n,,,\n\n"),
         "sep=;\nVideo;Start;End;FOV;Pilot\na.mp4;83,5;120;90,5;Zoë\nb c.mp4;;;;007\n",
@@ -49,6 +50,11 @@ def test_a_sheet_as_people_save_it_reads_like_the_clean_one(text, tmp_path):
         ("video,start\na,b.mp4,3\n", "row 2: more cells than headers"),
         ('video,note\na.mp4,"open\nb.mp4,fine\n', "row 2: a quote opens"),
         ("video,Camera model\na.mp4,DJI Mini 3\n", "row 2: camera_model .* give the column another header"),
+        ("video,from,to\na.mp4,0:10,0:20\nb.mp4,Bern,Thun\n", "row 3: from holds a time in only one of rows 2 and 3"),
+        ("video,start,end,duration\na.mp4,1,5,9\n", "row 2: .* contradict"),
+        ("video,publish\na.mp4,yes\nb.mp4,x\n", "row 3: publish is 'x'. Write yes or no"),
+        ("video,Publish (y/n)\na.mp4,y?\n", "row 2: publish_y_n is"),
+        ("video,publish,OK to publish\na.mp4,yes,no\n", "row 2: .* contradict"),
         ("video,fx,fov\na.mp4,500,90\n", "row 2: give either fov_deg or fx"),
     ],
 )
@@ -75,3 +81,16 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(10**9)
     with pytest.raises(RunError, match="over the limit"):
         read_sheet(tmp_path / "v.csv")
+
+
+@pytest.mark.parametrize("header", ["publish", "Publish (y/n)", "Publish?", "PUBLISH [Yes/No]", "OK to publish"])
+def test_publish_counts_under_its_usual_headers(header, tmp_path):
+    rows = read(tmp_path, f"video,{header},Publisher,Published\na,Y,Ann,2024-05-01\nb,n,,\nc,,,\n")
+    assert [excerpt.columns.get("publish") for _, excerpt, _ in rows] == ["Y", "n", None]
+    assert rows[0][1].columns.keys() == {"publish", "publisher", "published"}
+
+
+@pytest.mark.parametrize("header", ["Do not publish", "Published", "Public?", "Private", "Release (y/n)", "Pubilsh"])
+def test_a_header_that_may_mean_publish_stops_the_run(header, tmp_path):
+    with pytest.raises(RunError, match=r"row 2: the column \w+ may or may not"):
+        read(tmp_path, f"video,{header}\na.mp4,n\n")

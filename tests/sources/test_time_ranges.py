@@ -34,7 +34,7 @@ def row(headers, cells):
         ("start,from,end,duration", "60,1:00,90,30", SECONDS),
         ("Time range", "1:00 - 1:30", SECONDS),
         ("duration", "30", TimeRange(0, 30)),
-        ("start_frame,end_frame", "60,90.0", FRAMES),
+        ("start_frame,end_frame", "6.0E+01,90.0", FRAMES),
         ("Frame in,Frame out", "60,90", FRAMES),
         ("First frame,Last frame", "60,89", FRAMES),
         ("start_frame,num_frames", "60,30", FRAMES),

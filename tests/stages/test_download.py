@@ -7,7 +7,7 @@ from support.site import serve
 
 from motionscape.config.machines import DownloadSettings
 from motionscape.core.errors import RunError
-from motionscape.stages.download import download, lasting_fault
+from motionscape.stages.download import canonical_page, download, lasting_fault
 
 VIDEO = b"\0\0\0\x18ftypmp42" + bytes(5000)
 
@@ -28,9 +28,7 @@ def test_a_page_gives_its_video_and_credits_and_is_fetched_once(settings):
         assert download(f"http://{site.host}/a.html?token=first", settings) == fetched
     assert len(site.requests) == requests and site.requests[0].headers["Authorization"]
     assert fetched.path.read_bytes() == VIDEO
-    assert (
-        fetched.details.items() >= {"title": "Gorge", "uploader": "A club", "url": f"http://{site.host}/a.html"}.items()
-    )
+    assert fetched.details.items() >= {"title": "Gorge", "uploader": "A club", "url": None}.items()
 
 
 @pytest.mark.parametrize(("path", "is_same_video"), [("/a.mp4", True), ("/get", False)])
@@ -106,3 +104,37 @@ def test_cookies_in_another_format_are_an_error_that_quotes_none(text, tmp_path,
     with serve({"/a.mp4": VIDEO}) as site, pytest.raises(RunError, match=r"download\.cookies.*Netscape") as caught:
         download(f"http://{site.host}/a.mp4", DownloadSettings(folder=tmp_path, cookies=tmp_path / "cookies.txt"))
     assert "hunter2" not in str(caught.value) + str(capfd.readouterr())
+
+
+@pytest.mark.parametrize("page", [VIDEO, 404, 403], ids=["there", "gone", "refused"])
+def test_no_part_of_a_private_address_is_reported(page, settings):
+    with serve({"/hunter2/hunter2.mp4": page}) as site:
+        try:
+            reported = repr(download(f"http://{site.host}/hunter2/hunter2.mp4?pw=hunter2&x=481516", settings))
+        except RunError as error:
+            reported = str(error)
+    assert "hunter2" not in reported and "481516" not in reported and ("HTTP Error 403" in reported) == (page == 403)
+
+
+def test_a_download_that_an_earlier_version_recorded_loses_its_path(settings):
+    with serve({"/hunter2.mp4": VIDEO}) as site:
+        fetched = download(url := f"http://{site.host}/hunter2.mp4", settings)
+        record = {"path": str(fetched.path), "size": fetched.size, "details": {"url": url, "title": "hunter2"}}
+        fetched.path.with_name("download.json").write_text(json.dumps(record))
+        assert download(url, settings).details == {"url": None, "title": None}
+
+
+@pytest.mark.parametrize(
+    ("extractor", "given", "published"),
+    [
+        ("Youtube", "https://www.youtube.com/watch?v=dQw4w9WgXcQ", "https://www.youtube.com/watch?v=dQw4w9WgXcQ"),
+        ("Niconico", "https://www.nicovideo.jp/watch/sm9?pw=hunter2", "https://www.nicovideo.jp/watch/sm9"),
+        ("Vimeo", "https://vimeo.com/76979871/8272103f6e", "https://vimeo.com/76979871"),
+        ("Dropbox", "https://www.dropbox.com/s/hunter2/a.mp4", None),
+        ("Generic", "https://example.org/hunter2", None),
+        ("HTML5MediaEmbed", "https://example.org/hunter2", None),
+        ("Youtube", "https://example.org/hunter2/embeds-a-video", None),
+    ],
+)
+def test_only_an_extractor_that_knows_the_site_gives_a_page(extractor, given, published):
+    assert canonical_page({"extractor_key": extractor, "webpage_url": given, "id": "sm9"}) == published

@@ -62,12 +62,17 @@ def test_make_passes_any_name_whole(tmp_path):
 
 
 def test_every_stage_is_a_target_and_the_whole_graph_is_known_without_opening_a_video(tmp_path):
-    os.mkfifo(tmp_path / "a.mp4")  # whoever opened this would wait for ever
+    (tmp_path / "a.mp4").write_bytes(b"video")
+    os.utime(tmp_path / "a.mp4", (0, 1))  # a read renews a time of access that is older than the last change
     workflow = Workflow(tmp_path / "results", [tmp_path / "a.mp4", "http://127.0.0.1:1/b.mp4"], {})
     assert set(workflow.run("--list-target-rules").split()) >= {*DIAGRAM.split(), "experiments", "weights", "tidy"}
     for option in "--dag", "--rulegraph":
         graph = workflow.run(option, "dot")
         assert all(f'"{stage}' in graph for stage in DIAGRAM.split()[:-1])
+    assert (tmp_path / "a.mp4").stat().st_atime == 0
+    (tmp_path / "a.mp4").read_bytes()
+    if (tmp_path / "a.mp4").stat().st_atime == 0:
+        pytest.skip("this file system keeps no times of access, so a read would have gone unseen")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

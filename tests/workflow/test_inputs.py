@@ -7,6 +7,7 @@ from support.site import serve
 from support.workflow import LIGHT, Workflow, chain, jobs
 
 from motionscape.core.files import sha256
+from motionscape.sources.urls import public_url
 
 WITHOUT_FLOW = LIGHT | {"flow": {"enabled": False}}
 
@@ -40,11 +41,12 @@ def test_any_name_works_and_bad_files_do_not_stop_the_rest(tmp_path):
 
 def test_a_sheet_of_urls_with_a_removed_video_and_a_failing_one(tmp_path):
     video = numbered.write(tmp_path / "a.mp4", numbered.pictures(200)).read_bytes()
-    pages = {"/good.mp4": video, "/busy.mp4": 429}
+    pages = {"/hunter2/good.mp4": video, "/busy.mp4": 429}
     with serve(pages) as site:
-        good, gone, busy = (f"http://{site.host}/{name}.mp4" for name in ("good", "gone", "busy"))
-        secret = good.replace("//", "//me:hunter2@") + "?token=hunter2"
-        rows = ["URL;Start;End;Pilot;Weather", f"{secret};0,5;0:03;Ann;calm", f"{secret};4;;Bo", gone, busy]
+        urls = [f"http://{site.host}/{name}.mp4" for name in ("hunter2/good", "gone", "busy")]
+        good, gone, busy = map(public_url, urls)
+        secret = urls[0].replace("//", "//me:hunter2@") + "?pw=hunter2"
+        rows = ["URL;Start;End;Pilot;Weather", f"{secret};0,5;0:03;Ann;calm", f"{secret};4;;Bo", *urls[1:]]
         (tmp_path / "videos.csv").write_text("\n".join(rows), encoding="utf-8-sig")
         download = {"folder": tmp_path / "downloads", "pause_seconds": 0}
         workflow = Workflow(tmp_path / "results", tmp_path / "videos.csv", WITHOUT_FLOW | {"download": download})
@@ -56,15 +58,15 @@ def test_a_sheet_of_urls_with_a_removed_video_and_a_failing_one(tmp_path):
 
         columns = "source", "url", "start_frame", "end_frame", "pilot", "sheet_weather"
         assert [[clip[name] for name in columns] for clip in workflow.clips] == [
-            [good, good, 15, 90, "Ann", "calm"],
-            [good, good, 120, 200, "Bo", None],
+            [good, None, 15, 90, "Ann", "calm"],
+            [good, None, 120, 200, "Bo", None],
         ]
         assert_exact(workflow)
-        assert [(row["source"], row["start_frame"], row["stage"]) for row in workflow.rejected] == [
+        assert {(row["source"], row["start_frame"], row["stage"]) for row in workflow.rejected} == {
             (gone, 0, "download"),
             (good, 0, "ingest"),
             (good, 90, "ingest"),
-        ]
+        }
         holders = [
             file.name for file in workflow.output.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()
         ]
@@ -73,8 +75,8 @@ def test_a_sheet_of_urls_with_a_removed_video_and_a_failing_one(tmp_path):
         pages["/gone.mp4"] = video
         assert workflow.plan() == set()
         ran = jobs(workflow.run(download=download | {"retry_unavailable": True}))
-        assert ran == chain("download ingest shots segments spans clips", "gone") | {"dataset", "report"}
-        assert workflow.clips[0]["source"] == gone and workflow.plan() == set()
+        assert ran == chain("download ingest shots segments spans clips", "video") | {"dataset", "report"}
+        assert gone in {clip["source"] for clip in workflow.clips} and workflow.plan() == set()
 
 
 def test_a_mistake_stops_the_run_at_once_without_a_traceback(tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from motionscape.core.progress import console
 from motionscape.sources.source import Source
-from motionscape.sources.urls import is_url, lasting_url, public_url
+from motionscape.sources.urls import cleared_url, is_url, lasting_url, public_url
 
 
 def without_excluded(sources: list[Source], exclude: Sequence[str]) -> list[Source]:
@@ -31,10 +31,12 @@ class _Index:
         self.by_name: dict[str, set[str]] = defaultdict(set)
         self.by_part: dict[str, set[str]] = defaultdict(set)  # the file and the folders of a name
         self.by_place: dict[Path | str, set[str]] = defaultdict(set)  # a URL, or a path and its folders
+        self.by_address: dict[str, set[str]] = defaultdict(set)  # with the path that a URL's name leaves out
         for source in sources:
             self.by_name[name := _plain(source.name)].add(source.name)
             if source.url:
                 self.by_place[lasting_url(source.url)].add(source.name)
+                self.by_address[_plain(cleared_url(source.url))].add(source.name)
                 continue
             for part in PurePosixPath(name).name, *map(str, PurePosixPath(name).parents[:-1]):
                 self.by_part[part].add(source.name)
@@ -45,7 +47,7 @@ class _Index:
         # A name that is some video's whole `source` is not also taken for a part of another's.
         names = self.by_name.get(_plain(entry)) or self.by_part.get(_plain(entry), set())
         if is_url(entry):
-            names = names or self.by_place.get(lasting_url(entry), set())
+            names = names or self.by_place.get(lasting_url(entry)) or self.by_address.get(_plain(entry), set())
         else:
             paths = [Path(entry).expanduser()]
             if "*" in entry and "/" in entry:
@@ -53,9 +55,8 @@ class _Index:
             names = names.union(*(self.by_place.get(path.resolve(), ()) for path in paths))
         if "*" in entry:
             fits = re.compile(translate(_plain(entry)), re.IGNORECASE).match
-            names = names.union(
-                *(these for name, these in self.by_name.items() if fits(name) or fits(name.rpartition("/")[2]))
-            )
+            known = (*self.by_name.items(), *self.by_address.items())
+            names = names.union(*(these for name, these in known if fits(name) or fits(name.rpartition("/")[2])))
         return names
 
 

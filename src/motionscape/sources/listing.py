@@ -1,6 +1,7 @@
 """From the `videos` and `exclude` settings to the run's sources."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +9,11 @@ from pathlib import Path
 from motionscape.core.errors import RunError
 from motionscape.core.hashing import digest
 from motionscape.sources.excluding import without_excluded
-from motionscape.sources.folders import SUFFIXES, videos_in
+from motionscape.sources.folders import SUFFIXES, videos_in, why_not_a_file
 from motionscape.sources.sheet import SHEET_SUFFIXES, read_sheet
 from motionscape.sources.source import Source
-from motionscape.sources.urls import is_url, is_well_formed, lasting_url, public_url
+from motionscape.sources.text_list import LIST_SUFFIX, read_list
+from motionscape.sources.urls import cleared_url, is_url, is_well_formed, lasting_url, public_url
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
@@ -35,28 +37,38 @@ def list_sources(videos: Iterable[str], exclude: Sequence[str], output: Path) ->
 
 def _entry(entry: str, output: Path) -> Iterator[Source]:
     path = Path(entry).expanduser()
-    if is_url(entry) or path.suffix.lower() not in SHEET_SUFFIXES or not path.is_file():
+    suffix = path.suffix.lower()
+    if is_url(entry) or suffix not in (*SHEET_SUFFIXES, LIST_SUFFIX) or not path.is_file():
         yield from _videos(entry, Path(), output, "videos")
-        return
-    for row in read_sheet(path):
-        for source in _videos(row.video, path.parent, output, row.place, named_as_written=True):
-            yield replace(source, excerpts=[row.excerpt], lens=row.lens)
+    elif suffix == LIST_SUFFIX:
+        for place, video in read_list(path):
+            yield from _videos(video, path.parent, output, place, named_as_written=True)
+    else:
+        for row in read_sheet(path):
+            for source in _videos(row.video, path.parent, output, row.place, named_as_written=True):
+                is_cleared = source.url and row.excerpt.columns.get("url") == cleared_url(source.url)
+                name = row.excerpt.columns["url"] if is_cleared else source.name
+                yield replace(source, name=name, excerpts=[row.excerpt], lens=row.lens)
 
 
 def _videos(entry: str, base: Path, output: Path, place: str, named_as_written: bool = False) -> Iterator[Source]:
     if is_url(entry):
         if not is_well_formed(entry):
-            shown = entry.rpartition("@")[2].partition("?")[0]
-            raise RunError(f"{place}: {shown} is not a valid URL. In a password, write / ? # as %2F %3F %23.")
+            host = re.split("[/?#]", entry.partition("//")[2].rpartition("@")[2])[0]
+            raise RunError(f"{place}: the URL at {host} is not valid. In a password, write / ? # as %2F %3F %23.")
         yield Source(public_url(entry), url=entry)
         return
     base = Path(os.path.normpath(base.absolute()))
     path = (base / Path(entry).expanduser()).absolute()
-    if not entry or not os.path.exists(path):  # noqa: PTH110 (a name that is too long must not raise)
+    if not entry or not os.path.lexists(path):
         raise RunError(f"{place}: there is no file or folder {entry!r} (looked for {path}).")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         raise RunError(f'{place}: {path.name} is a workbook, and a sheet must be .csv or .tsv. Save it as "CSV UTF-8".')
     is_folder = path.is_dir()
+    if not is_folder and (fault := why_not_a_file(path)):
+        raise RunError(f"{place}: {entry!r} can't be used: {fault}.")
+    if not is_folder and path.suffix.lower() in (*SHEET_SUFFIXES, LIST_SUFFIX):
+        raise RunError(f"{place}: {path.name} is itself a list. Name it under `videos`.")
     files = list(videos_in(path, output)) if is_folder else [path]
     if not files:
         raise RunError(f"{place}: the folder {entry!r} holds no video. Looked for: {SUFFIXES}")

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from motionscape.core.hashing import digest
 from motionscape.sources.time_ranges import TimeRange
 
-YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")  # in a sheet's `publish` column
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")  # in a sheet's `publish` column
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # the `source` column; unique in a run, and free of credentials
+    name: str  # the `source` column; unique in a run, and fit to publish
     path: str | None = None  # absolute
     url: str | None = None  # as given, so it may hold a password
     size: int = 0  # with the next, notices a replaced file

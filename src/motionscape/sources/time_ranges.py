@@ -74,9 +74,11 @@ class _Cell:
     def value(self) -> float:
         if self.unit != "frames":
             return _seconds(self.header, self.text, self.unit or "s")
-        if not re.fullmatch(r"\d+(?:[.,]0{1,2})?", self.text):
-            raise ValueError(f"{self} is not a whole number of frames.")
-        return int(re.split("[.,]", self.text)[0]) + (self.word == "last")
+        # Not 1.000 or 1,000, in which the mark may part thousands.
+        is_number = re.fullmatch(r"\d+(?:[.,]0{1,2}|(?:[.,]\d+)?[eE]\+?\d{1,2})?", self.text)
+        if not is_number or not (frames := float(self.text.replace(",", "."))).is_integer():
+            raise ValueError(f"{self} is not a whole number of frames. Write digits only, as in 1200.")
+        return frames + (self.word == "last")
 
     def __str__(self) -> str:
         return f"{self.header} ({self.text})"

@@ -7,11 +7,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 from yt_dlp import YoutubeDL
+from yt_dlp.extractor import get_info_extractor
 from yt_dlp.utils import DownloadError
 
 from motionscape.config.machines import DownloadSettings
@@ -19,7 +20,7 @@ from motionscape.core.errors import InputError, RunError
 from motionscape.core.files import read_json, write_json
 from motionscape.core.hashing import digest
 from motionscape.records.source_file import SourceFile
-from motionscape.sources.urls import lasting_url, public_url, without_credentials
+from motionscape.sources.urls import is_url, lasting_url, public_page, public_url, with_public_urls
 
 # Checked first, because YouTube's message for throttling also begins "Video unavailable".
 # A failure after the page was read is an expired link more often than a removal.
@@ -31,6 +32,11 @@ LASTING = {
     "the video is unavailable": r"video (is )?(unavailable|not available)",
     "there is no video at the URL": r"Unsupported URL|No video formats found",
 }
+# Extractors for which the address is itself the permission to watch.
+SHARE_LINKS = re.compile(
+    r"Generic|Dropbox|GoogleDrive|OneDrive|SharePoint|Microsoft(?:Stream|Embed)|Box$|YandexDisk|Gofile|Zoom|Webex|Cisco"
+    r"|Loom|Panopto|Kaltura|Wistia|Vidyard|CloudflareStream|BunnyCdn|Mux|Screen|Vimeo(?:Review|Pro)"
+)
 
 
 def download(url: str, settings: DownloadSettings) -> SourceFile:
@@ -43,14 +49,43 @@ def download(url: str, settings: DownloadSettings) -> SourceFile:
         if record.exists():
             known = read_json(record, SourceFile)
             if (path := folder / Path(known.path or "").name).is_file() and path.stat().st_size == known.size:
-                return replace(known, path=path)
+                return _fit_to_publish(replace(known, path=path), url)
         _wait_for_turn(root / f"{digest(urlsplit(url).hostname)}.turn", settings.pause_seconds)
         try:
             fetched = _fetch(url, folder, settings)
         except InputError as fault:
-            return SourceFile(None, details={"url": public_url(url)}, fault=str(fault))
+            return SourceFile(None, details={"url": public_page(url)}, fault=str(fault))
         write_json(record, SourceFile, fetched)
-        return fetched
+        return _fit_to_publish(fetched, url)
+
+
+def _fit_to_publish(fetched: SourceFile, url: str) -> SourceFile:
+    """Also of a download that an earlier version recorded, with the path under `url` and no `page`."""
+    details = dict(fetched.details)
+    details["url"] = details.pop("page", None) or public_page(url)
+    if title := details.get("title"):
+        details["title"] = None if not details["url"] and _is_from_path(title, url) else with_public_urls(title)
+    return replace(fetched, details=details)
+
+
+def _is_from_path(title: str | None, url: str) -> bool:
+    """For want of a title, yt-dlp takes the end of the path."""
+    return re.sub(r" \(\d+\)$", "", title or "") in unquote(url)
+
+
+def canonical_page(info: dict[str, Any]) -> str | None:
+    """The video's public page, if an extractor that knows the site gives one."""
+    page, extractor = info.get("webpage_url") or "", info["extractor_key"]
+    if SHARE_LINKS.match(extractor) or not get_info_extractor(extractor).suitable(page) or not is_url(page):
+        return None
+    if known := public_page(page):
+        return known
+    if info.get("availability") not in (None, "public"):
+        return None
+    # Many extractors hand back the address that they were given, query and all.
+    parts = urlsplit(page)
+    query = urlencode([(key, value) for key, value in parse_qsl(parts.query) if value == info["id"]])
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query, fragment="").geturl()
 
 
 def lasting_fault(message: str) -> str | None:
@@ -95,14 +130,26 @@ def _fetch(url: str, folder: Path, settings: DownloadSettings) -> SourceFile:
                 raise InputError("the URL is a live stream")
             info = downloader.process_ie_result(entries[0], download=True)
     except DownloadError as error:
-        message = without_credentials(str(error)).removeprefix("ERROR: ")
+        # After the extractor's name stands the video's id, which may be the end of the path.
+        message = with_public_urls(re.sub(r"^ERROR: (?:\[[\w:]+\] (?:(?!Unable|Unsupported).*?: )?)?", "", str(error)))
         if fault := lasting_fault(message):
             raise InputError(fault) from None
-        raise RunError(f"Could not download {public_url(url)}: {message}") from None
+        raise RunError(f"Could not download {public_url(url)}: {_without_parts_of(url, message)}") from None
     path = Path(info["requested_downloads"][0]["filepath"])
     details = {key: info.get(key) and str(info[key]) for key in ("title", "uploader", "license")}
-    details |= {"url": public_url(url), "source_format": info.get("format_id")}
+    details |= {"page": canonical_page(info), "source_format": info.get("format_id")}
+    if not details["page"] and _is_from_path(details["title"], info.get("webpage_url") or ""):  # after a redirect
+        details["title"] = None
     return SourceFile(path, path.stat().st_size, details)
+
+
+def _without_parts_of(url: str, message: str) -> str:
+    """HTTP libraries quote a path without its host, where no search for URLs finds it."""
+    parts = urlsplit(url)
+    for private in (parts.query, parts.path, unquote(parts.path), parts.password):
+        if private and len(private) > 1:
+            message = message.replace(private, "…")
+    return message
 
 
 def _cookies(path: Path) -> io.StringIO:

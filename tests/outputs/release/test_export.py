@@ -59,6 +59,13 @@ def test_marking_a_url_lets_no_other_video_of_that_address_out():
         assert [_is_theirs({"source": source}, ReleaseSettings(publish=mark)) for source in sources] == expected
 
 
+@pytest.mark.parametrize("mark", ["https://example.org/mine/a.mp4?sig=2", "https://example.org/mine/*"])
+def test_a_url_is_marked_by_the_path_that_its_name_leaves_out(mark):
+    row, settings = {"source": "https://example.org#0123456789ab"}, ReleaseSettings(publish=mark)
+    assert _is_theirs(row, settings, "https://example.org/mine/a.mp4?sig=1")
+    assert not _is_theirs(row, settings, "https://example.org/theirs/a.mp4")
+
+
 def test_an_unclear_mark_is_an_error():
     with pytest.raises(RunError, match="Write yes or no"):
         _is_theirs({"source": "a.mp4", "publish": "ask first"}, ReleaseSettings())

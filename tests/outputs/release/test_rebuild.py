@@ -1,3 +1,4 @@
+import errno
 import shutil
 import subprocess
 import sys
@@ -8,11 +9,13 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from support import numbered
+from support.failing_disk import fail_reads
 from support.releases import rewrite, rows_by_name
 
 from motionscape.cameras import PixelMap, Trajectory, invert, transform
 from motionscape.config.machines import DownloadSettings
 from motionscape.core.errors import RunError
+from motionscape.core.store import Store
 from motionscape.outputs.release import checking, finding, recutting
 from motionscape.outputs.release.rebuild import BAD_FILE, rebuild
 from motionscape.outputs.release.verify import verify
@@ -237,3 +240,29 @@ def test_another_release_does_not_wipe_out_the_clips_of_the_first(published, exp
         from_folder(published, tmp_path, release=exported('place != "Alps"'))
     assert media(tmp_path / "out" / "dataset") == before != {}
     assert from_folder(published, tmp_path, release=exported()).matched_by.total() == 2  # a later version of it
+
+
+@pytest.mark.parametrize("step", ["Reel.scan", "write_clip"])
+def test_a_failed_read_stops_a_rebuild_and_blames_no_source(step, published, tmp_path, monkeypatch):
+    disk = fail_reads(monkeypatch, published.paths["web"], errno.EIO)
+    if step == "write_clip":
+        disk.is_failing, write_clip = False, recutting.write_clip
+
+        def failing_from_now(*arguments):
+            disk.is_failing = arguments[1].path == published.paths["web"]
+            return write_clip(*arguments)
+
+        monkeypatch.setattr(recutting, "write_clip", failing_from_now)
+    with pytest.raises(RunError, match=r"web\.mp4 could not be read"):
+        from_folder(published, tmp_path)
+    monkeypatch.undo()
+    assert from_folder(published, tmp_path).matched_by == {"checksum": 2}
+
+
+def test_a_source_named_by_its_host_is_fetched_from_its_url(published, tmp_path):
+    published.pages["/web.mp4"] = published.paths["web"].read_bytes()
+    downloads = DownloadSettings(folder=tmp_path / "downloads", pause_seconds=0)
+    finder = finding.Finder([], [], tmp_path, Store(tmp_path), downloads)
+    row = rows_by_name(published.release)["web"] | {"source": f"http://{published.site.host}#0123456789ab"}
+    assert [each.path.read_bytes() for each in finder.candidates(row)] == [published.pages["/web.mp4"]]
+    assert [each.fault for each in finder.candidates(row | {"url": None})] == [finding.NO_URL]

@@ -60,10 +60,27 @@ def test_other_shares_draw_again():
         ("GX010123.MP4", "GX010124.MP4", False),
         ("monday/GX010001.MP4", "friday/GX010001.MP4", False),
         ("DJI_0123.MP4", "DJI_0123.MOV", False),
+        ("DJI_0007_001.MP4", "DJI_0007_002.MP4", True),
+        ("DJI_0007.MP4", "DJI_0007_001.MP4", True),
+        ("DCIM/100MEDIA/DJI_0999_001.MP4", "DCIM/101MEDIA/DJI_0999_002.MP4", True),
+        ("DJI_20240501120000_0007_D_001.MP4", "DJI_20240501120000_0007_D_002.MP4", True),
+        ("DJI_0007_001.MP4", "DJI_0008_001.MP4", False),
+        ("VIRB0012.MP4", "VIRB0012-2.MP4", True),
+        ("VID_20240501_120000_00_001.mp4", "VID_20240501_120000_00_002.mp4", True),
+        ("A001_C002_0501AB_001.mov", "A001_C002_0501AB_002.mov", True),
+        ("gorge (part 1).mp4", "gorge (part 2).mp4", True),
+        ("flight_2024_01.mp4", "flight_2024_02.mp4", False),
     ],
 )
-def test_chapters_of_one_gopro_recording_are_tied(one, other, are_tied):
+def test_chapters_of_one_recording_are_tied(one, other, are_tied):
     assert bool(set(ties(Source(one))) & set(ties(Source(other)))) == are_tied
+
+
+def test_chapters_are_tied_even_if_their_names_do_not_show_it():
+    files = Source("b/DJI_0007_001.MP4", "/b/DJI_0007_001.MP4"), Source("DJI_0007_002.MP4", "/b/DJI_0007_002.MP4")
+    urls = [Source(f"https://example.org#{n}", url=f"https://example.org/GX0{n}0123.MP4?sig={n}") for n in (1, 2)]
+    for one, other in (files, urls):
+        assert set(ties(one)) & set(ties(other))
 
 
 def test_a_group_is_the_same_however_it_was_capitalised():

@@ -14,23 +14,24 @@ from motionscape.core.errors import RunError
 from motionscape.core.files import sha256
 from motionscape.core.layout import Layout
 from motionscape.core.owned_folder import owned_folder
-from motionscape.core.progress import progress
+from motionscape.core.progress import console, progress
 from motionscape.core.tables import table_writer
 from motionscape.outputs.release.card import Contents, card
 from motionscape.outputs.release.croissant import croissant
 from motionscape.outputs.release.package import CARD, CHECKSUMS, CROISSANT, METADATA, PROVENANCE, Package, Row
 from motionscape.records.columns import Column
 from motionscape.records.schema import CLIP_COLUMNS, published_name, schema
+from motionscape.run.record import Run
 from motionscape.sources.csv_rows import column_name
 from motionscape.sources.source import NO, YES
-from motionscape.sources.urls import is_url, lasting_url, public_url
+from motionscape.sources.urls import cleared_url, is_url, lasting_url
 
 # Settings of text that say how a dataset was made. Any other text may be a path, a host or a private instruction.
 NAMED_SETTINGS = {"architecture", "backend", "camera_model", "checkpoint", "model", "precision", "preset", "weights"}
 LOCAL_PATH = re.compile(r"(?<![\w.])(?:~|\.\.?)?/\S")
 MEANINGS = {
     "file_name": "The video, relative to the release. Null where it has to be rebuilt from its source.",
-    "source": "The source's URL without credentials, or its file's name.",
+    "source": "The source's public URL, its host and a hash, or its file's name.",
 }
 
 
@@ -40,10 +41,11 @@ def write_release(layout: Layout, expression: str | None, settings: ReleaseSetti
     columns = [Column(each.name, each.type, MEANINGS.get(each.name, each.meaning)) for each in CLIP_COLUMNS]
     columns += _sheet_columns(dataset.schema, settings)
     contents, sums = Contents(), {}
+    urls = {source.name: source.url for source in Run.load(layout).sources} if layout.run.exists() else {}
     with owned_folder(layout.exports / "release") as folder:
         with table_writer(folder.claim(METADATA), schema(columns)) as add:
             for row in progress((row for row in dataset.rows() if row["clip_id"] in chosen), len(chosen), "clips"):
-                row = _public(row, settings)
+                row = _public(row, _is_theirs(row, settings, urls.get(row["source"])))
                 for name, checksum in (
                     (row["cameras"], row["cameras_sha256"]),
                     (row["file_name"], row["video_sha256"]),
@@ -53,6 +55,11 @@ def write_release(layout: Layout, expression: str | None, settings: ReleaseSetti
                         sums[name] = checksum
                 contents.count(row)
                 add(row)
+        if contents.without_url:
+            console.warning(
+                f"Clips in the release with neither video nor a link: {contents.without_url:,}. "
+                "Give their sources a public address in a sheet's `url` column."
+            )
         sums[METADATA] = sha256(folder.root / METADATA)
         provenance = json.loads(layout.provenance.read_bytes()) if layout.provenance.exists() else {}
         for name, text in (
@@ -79,26 +86,28 @@ def _sheet_columns(published: pa.Schema, settings: ReleaseSettings) -> list[Colu
     return [Column(name, pa.string(), "From the publisher's sheet.") for name in names]
 
 
-def _public(row: Row, settings: ReleaseSettings) -> Row:
+def _public(row: Row, is_published: bool) -> Row:
     source, url = row["source"], row["url"]
-    is_published = _is_theirs(row, settings)
     if is_published and row["file_name"] is None:
         raise RunError(f"{source} is marked to be published, but `clips.videos: false` leaves its video out.")
     return row | {
         "file_name": row["file_name"] if is_published else None,
         "source": source if is_url(source) else PurePosixPath(source).name,
-        "url": public_url(url) if url and is_url(url) else None,
+        "url": cleared_url(url) if url and is_url(url) else None,
     }
 
 
-def _is_theirs(row: Row, settings: ReleaseSettings) -> bool:
+def _is_theirs(row: Row, settings: ReleaseSettings, url: str | None = None) -> bool:
+    """`url` is the one that the user listed, of which the source's name may show only the host."""
     if cell := (row.get("publish") or "").strip().lower():
         if cell not in (*YES, *NO):
             raise RunError(f"The sheet's publish column says {row['publish']!r} for {row['source']}. Write yes or no.")
         return cell in YES
     names = [lasting_url(name) if is_url(name) else name for name in settings.publish]
     # Only `*` is special: a name such as "flight [2].mp4" must not let "flight 2.mp4" out.
-    return any(fnmatchcase(row["source"], re.sub(r"([\[?])", r"[\1]", name)) for name in names)
+    patterns = [re.sub(r"([\[?])", r"[\1]", name) for name in names]
+    known_as = [row["source"], *([lasting_url(url)] if url else [])]
+    return any(fnmatchcase(name, pattern) for name in known_as for pattern in patterns)
 
 
 def _public_provenance(provenance: dict[str, Any]) -> dict[str, Any]:

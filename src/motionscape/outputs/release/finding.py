@@ -14,8 +14,8 @@ from motionscape.core.hashing import digest
 from motionscape.core.progress import console, progress
 from motionscape.core.store import Store
 from motionscape.outputs.release.package import Row, printable
-from motionscape.sources.folders import videos_in
-from motionscape.sources.urls import is_url
+from motionscape.sources.folders import videos_in, why_not_a_file
+from motionscape.sources.urls import is_host_only, is_url
 from motionscape.stages.download import download
 
 NOT_FOUND = "no file was found for it, and it was not downloaded"
@@ -45,6 +45,9 @@ class Finder:
         self.store, self.downloads = store, downloads
         if lacking := [folder for folder in folders if not folder.exists()]:
             raise RunError(f"There is no file or folder {lacking[0]}.")
+        for place in folders:
+            if not place.is_dir() and (fault := why_not_a_file(place)):
+                raise RunError(f"{place} can't be used: {fault}.")
         files = [file for place in folders for file in (videos_in(place, output) if place.is_dir() else [place])]
         self._by_key: dict[str, list[Path]] = defaultdict(list)
         for file in progress(files, len(files), "files read"):
@@ -66,7 +69,7 @@ class Finder:
         """The likeliest first. Nothing is downloaded until the files are used up."""
         yield from map(Candidate, self._named(row))
         yield from (Candidate(file, is_stray=True) for file in self._strays)
-        url = next((text for text in (row["source"], row["url"]) if text and is_url(text)), None)
+        url = next((text for text in (row["source"], row["url"]) if text and _is_link(text)), None)
         if url is None or self.downloads is None:
             yield Candidate(None, NOT_FOUND if url else NO_URL)
             return
@@ -87,6 +90,10 @@ class Finder:
             names += [*parse_qs(query).get("v", []), PurePosixPath(path).stem]
         keys = [row["source_sha256"], *map(_plain, reversed(names))]
         return list(dict.fromkeys(file for key in keys if key for file in self._by_key.get(key, [])))
+
+
+def _is_link(text: str) -> bool:
+    return is_url(text) and not is_host_only(text)
 
 
 def _plain(name: str) -> str:

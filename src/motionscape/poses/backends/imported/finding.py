@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from motionscape.core.errors import RunError
 from motionscape.sources.source import Source
+from motionscape.sources.urls import public_page
 
 
 class PoseFolder:
@@ -30,6 +31,8 @@ class PoseFolder:
         candidates = self.candidates(source)
         path = next((path for path in candidates if path.is_file()), None)
         if path is None:
+            if source.url and not public_page(source.url):  # the end of its path must stay out of the logs
+                candidates = [each for each in candidates if each.stem == source.id]
             return {"path": None, "looked_for": list(map(str, candidates))}
         files = [path, *(vipe_lens_files(path) if path.suffix == ".npz" else ())]
         # The time of the last change can't be set back, as the modification time is by copies and archives.
@@ -47,7 +50,7 @@ def _names(source: Source) -> list[tuple[str, bool]]:
     """With whether each is the video's whole path, or leaves out its folders."""
     path = PurePosixPath(source.name)
     if source.url:
-        url = urlsplit(source.name)
+        url = urlsplit(source.url)
         path = PurePosixPath(PurePosixPath(unquote(parse_qs(url.query).get("v", [url.path])[0])).name)
     is_below = not path.is_absolute() and ".." not in path.parts
     nested = [str(path), str(path.parent / path.stem)] if is_below and path.name else []
