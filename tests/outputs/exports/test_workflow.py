@@ -18,7 +18,7 @@ def test_exports_follow_their_settings_and_rerun_no_model(tmp_path):
     assert [numbered.numbers(video) for video in videos] == [list(range(at, at + 24)) for at in (0, 24, 48)]
     assert (workflow.output / "report" / "index.html").exists()
 
-    printed = workflow.run(export=wanted | {"formats": ["webdataset"], "filter": "seconds > 60"})
+    printed = workflow.run(export={"formats": ["webdataset"], "frames": 24, "filter": "seconds > 60"})
     assert jobs(printed) == {"export_part", "export_format", "export_withdraw", "report"}
     assert set(contents(exports)) == {f"webdataset/{name}" for name in (".files", "summary.json", "windows.parquet")}
     assert json.loads((exports / "webdataset" / "summary.json").read_bytes())["filtered_out"] == 1
