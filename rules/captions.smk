@@ -1,7 +1,7 @@
 IS_LOCAL = SETTINGS.caption.backend == "local"
-# What decides a caption. A service's address and limits don't, so its jobs take those from the run's record.
+# What decides a caption. A service's limits don't, so its jobs take those from the run's record.
 CAPTION_KEYS = ["backend", "model", "validity", "instructions", "window_seconds", "fps"]
-CAPTION_KEYS += ["frames_shown", "batch_size"] if IS_LOCAL else ["detail", "max_tokens"]
+CAPTION_KEYS += ["frames_shown", "batch_size"] if IS_LOCAL else ["detail", "max_tokens", "base_url", "server_name"]
 CAPTION_SETTINGS = [f"caption.{key}" for key in CAPTION_KEYS] + ["clip_model", "device", "precision"] * IS_LOCAL
 
 

@@ -11,6 +11,7 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir)).parent / "src"))
 from snakemake.settings.types import DeploymentMethod
 
 from motionscape.config.loading import pick
+from motionscape.config.repeated_keys import refuse_repeated_keys
 from motionscape.core.errors import stopping_on_run_error
 from motionscape.core.files import sha256
 from motionscape.core.hashing import digest
@@ -21,6 +22,10 @@ from motionscape.run.recipe import Recipe
 from motionscape.run.workflow import PACKAGE, workflow_folder
 
 with stopping_on_run_error():
+    for path in (workflow_folder() / "config.yaml", *workflow.configfiles) * workflow.is_main_process:
+        refuse_repeated_keys(Path(path).read_text(encoding="utf-8"), str(path))
+    for assignment in workflow.config_settings.config_args or ():
+        refuse_repeated_keys(assignment, "--config")
     PLAN = plan_run(config, workflow.main_snakefile, is_job=not workflow.is_main_process)
 SETTINGS, SOURCES = PLAN.settings, PLAN.run.by_id
 LAYOUT = Layout()

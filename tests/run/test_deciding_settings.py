@@ -1,6 +1,6 @@
 from motionscape.config.root import Config
+from motionscape.config.trees import dotted
 from motionscape.run.deciding_settings import BY_REASON, BY_STAGE
-from motionscape.run.planning import dotted
 
 
 def test_every_setting_that_status_names_exists_and_every_limit_of_the_gate_is_named():

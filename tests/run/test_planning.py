@@ -66,6 +66,13 @@ def test_a_run_that_names_videos_starts_afresh_but_keeps_the_edits(caplog):
     assert [edit.sources for edit in made.run.edits] == [["1/a.mp4"]]
 
 
+def test_the_settings_of_a_back_end_or_format_that_is_given_up_are_not_carried_on():
+    export = {"formats": ["cosmos", "tum"], "cosmos_frames": 9, "fps": 5}
+    publish(videos="cards", caption={"backend": "openai", "model": "seer", "max_tokens": 9, "fps": 2}, export=export)
+    given = plan(caption={"backend": "local"}, export={"formats": "tum"}, prune=True).run.given
+    assert (given["caption"], given["export"]) == ({"backend": "local", "fps": 2}, {"formats": ["tum"], "fps": 5})
+
+
 def test_the_sample_is_replaced_without_permission():
     publish(export={"formats": ["tum"]})
     assert names(plan()) == ["sample.mp4"] and names(plan(videos="new.mp4")) == names(plan(add="new.mp4")) == [

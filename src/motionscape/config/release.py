@@ -30,6 +30,6 @@ class ReleaseSettings(Section):
     citation: str | None = None
     """How to cite the release."""
     columns: Names = ()
-    """Columns of your sheet to include. Apart from the credits, all others are left out."""
+    """Columns of your sheet or your own rules to include. Apart from the credits, all others are left out."""
     publish: Names = ()
-    """Sources whose video is yours to publish: a `source`, or a pattern with `*`. A sheet's `publish` column wins."""
+    """Sources whose video is yours to publish: a `source`, URL or pattern with `*`. A sheet's `publish` wins."""

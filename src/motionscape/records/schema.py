@@ -16,7 +16,7 @@ from motionscape.sources.source import Source
 SPLITS = ("train", "validation", "test")
 
 _SPAN = [
-    Column("source", pa.string(), "The URL without credentials, or the path from the input folder."),
+    Column("source", pa.string(), "The path from the input folder, or as much of the URL as is fit to publish."),
     Column("start_frame", pa.int64(), "The first frame, counted in the order in which the source decodes."),
     Column("end_frame", pa.int64(), "The frame after the last."),
     Column("start_s", pa.float64(), "When the first frame is shown, in seconds from the source's first frame."),
@@ -47,7 +47,7 @@ _SELECTION = [
 ]
 # A sheet may fill these in, or correct them.
 CREDITS = [
-    Column("url", pa.string(), "Where the source came from."),
+    Column("url", pa.string(), "The source's public address: its page on a video site, or the sheet's `url`."),
     Column("title", pa.string(), "The source's title."),
     Column("uploader", pa.string(), "Who published it."),
     Column("license", pa.string(), "Its licence as the site words it. Null does not mean free."),

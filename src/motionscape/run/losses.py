@@ -10,7 +10,7 @@ from motionscape.outputs.exports.withdraw import unlisted_exports
 from motionscape.records.published import Published, PublishedVideo
 from motionscape.run.planning import SAMPLE, Plan
 from motionscape.run.record import Run
-from motionscape.sources.excluding import _Index
+from motionscape.sources.index import SourceIndex
 from motionscape.sources.source import Source
 from motionscape.sources.urls import is_url
 
@@ -63,7 +63,7 @@ def _lost_videos(videos: list[PublishedVideo], plan: Plan) -> list[PublishedVide
         return size_now == size or is_replaced or video.stamp in stamps or (video.name, size) in names_and_sizes
 
     lost = [video for video in videos if video.is_readable and video.path != SAMPLE.path and not is_there(video)]
-    index = _Index(
+    index = SourceIndex(
         [Source(each.name, each.path or each.name, each.name if is_url(each.name) else None) for each in lost]
     )
     named = set[str]().union(*map(index.names_meant_by, plan.settings.exclude))

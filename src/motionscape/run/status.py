@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from motionscape.config.trees import dotted
 from motionscape.core.errors import RunError
 from motionscape.core.files import read_json
 from motionscape.core.layout import Layout
@@ -15,13 +16,12 @@ from motionscape.records.schema import clip_id
 from motionscape.records.tally import Tally
 from motionscape.run.deciding_settings import deciding_settings
 from motionscape.run.job_records import JobRecords
-from motionscape.run.planning import dotted
 from motionscape.run.record import Run
 from motionscape.run.schedule import Schedule
 from motionscape.run.summary import failure_lines, tally_lines
 from motionscape.run.unfinished import unfinished_jobs
 from motionscape.sources.edits import Edit
-from motionscape.sources.excluding import _Index
+from motionscape.sources.index import SourceIndex
 from motionscape.sources.source import Source
 
 
@@ -33,7 +33,7 @@ def status(output: Path, video: str | None = None) -> Iterator[str]:
     if video is None:
         yield from _of_run(layout, run, schedule)
         return
-    if not (names := _Index(run.sources).names_meant_by(video)):
+    if not (names := SourceIndex(run.sources).names_meant_by(video)):
         raise RunError(f"The last run in {output} had no video called {video}.")
     for source in (source for source in run.sources if source.name in names):
         yield from _of_video(layout, run, schedule, source)

@@ -14,6 +14,7 @@ from motionscape.run.job_records import read_record, record_path
 from motionscape.run.record import Run
 from motionscape.run.schedule import Schedule
 from motionscape.run.unfinished import Unfinished, unfinished_jobs
+from motionscape.sources.urls import with_public_urls
 
 MOST_REASONS = 12
 
@@ -37,7 +38,7 @@ def print_failures(layout: Layout) -> None:
     lines += failure_lines(layout, run, failures)
     failed = sorted({run.by_id[failure.video].name for failure in failures if failure.video})
     if failed and len(failed) < len(run.sources):
-        exclude = json.dumps([*run.config["exclude"], *failed], ensure_ascii=False)
+        exclude = json.dumps([*map(with_public_urls, run.config["exclude"]), *failed], ensure_ascii=False)
         lines.append(f"To assemble the dataset without them, add to --config: {shlex.quote(f'exclude={exclude}')}")
     _show([*lines, *_usage_lines(layout, run)])
 

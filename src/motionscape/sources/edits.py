@@ -10,7 +10,7 @@ from typing import Any, Self
 from motionscape.core.errors import RunError
 from motionscape.core.hashing import clip_id_prefix
 from motionscape.sources.csv_rows import read_rows
-from motionscape.sources.excluding import _Index
+from motionscape.sources.index import SourceIndex
 from motionscape.sources.sheet import VIDEO_HEADERS
 from motionscape.sources.source import Source
 from motionscape.sources.time_ranges import TimeRange, pop_range
@@ -50,7 +50,7 @@ class EditIndex:
 
 
 def read_edits(path: Path, sources: list[Source]) -> list[Edit]:
-    index, edits = _Index(sources), []
+    index, edits = SourceIndex(sources), []
     for row, cells in read_rows(path, {"video": VIDEO_HEADERS, "clip_id": ("clip", "window_id")}):
         try:
             edits.append(_edit(row, cells, index))
@@ -59,7 +59,7 @@ def read_edits(path: Path, sources: list[Source]) -> list[Edit]:
     return edits
 
 
-def _edit(row: int, cells: dict[str, str], index: _Index) -> Edit:
+def _edit(row: int, cells: dict[str, str], index: SourceIndex) -> Edit:
     time_range, action = pop_range(cells), cells.get("action", "").lower() or None
     caption = " ".join(cells.get("caption", "").split()) or None
     if action not in (KEEP, DROP, None):

@@ -19,7 +19,7 @@ def test_exports_follow_their_settings_and_rerun_no_model(tmp_path):
     assert (workflow.output / "report" / "index.html").exists()
 
     assert "export.formats no longer lists: cosmos" in workflow.run(fails=True)
-    printed = workflow.run(export=wanted | {"formats": ["webdataset"], "filter": "seconds > 60"}, prune=True)
+    printed = workflow.run(export={"formats": ["webdataset"], "frames": 24, "filter": "seconds > 60"}, prune=True)
     assert jobs(printed) == {"export_part", "export_format", "export_withdraw", "report"}
     assert set(contents(exports)) == {f"webdataset/{name}" for name in (".files", "summary.json", "windows.parquet")}
     assert json.loads((exports / "webdataset" / "summary.json").read_bytes())["filtered_out"] == 1

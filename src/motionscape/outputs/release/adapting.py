@@ -8,16 +8,13 @@ import numpy as np
 from motionscape.cameras import PixelMap, Trajectory
 from motionscape.core.arrays import Array
 from motionscape.outputs.release.package import Row
+from motionscape.records.proxy import Crop, size_columns
 from motionscape.timeline import Timeline, nearest
 
 
 def adapted_columns(row: Row, time_s: Array, rows: Array, size: tuple[int, int]) -> tuple[Row, Fraction]:
     """The columns that change, and the rate at which the clip plays. `time_s` is of all the released rows."""
-    scale = np.divide(size, (row["width"], row["height"]))
-    corner, crop = np.array([row["crop_x"], row["crop_y"]]), np.array([row["crop_width"], row["crop_height"]])
-    start, end = 2 * np.ceil(corner * scale / 2 - 1e-6), 2 * np.floor((corner + crop) * scale / 2 + 1e-6)
-    names = "width", "height", "crop_x", "crop_y", "crop_width", "crop_height"
-    columns: Row = dict(zip(names, map(int, (*size, *start, *(end - start))), strict=True))
+    columns: Row = {**size_columns(Crop.from_row(row), (row["width"], row["height"]), size)}
     if len(rows) == row["frames"]:
         return columns, Fraction(row["fps"]).limit_denominator(1001)
     times = time_s[rows] - time_s[rows[0]]

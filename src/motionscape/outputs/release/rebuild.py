@@ -17,16 +17,17 @@ from filelock import FileLock, Timeout
 
 from motionscape.config.machines import DownloadSettings
 from motionscape.core.errors import InputError, RunError
-from motionscape.core.files import PARTIAL_PREFIX, atomic, remove
+from motionscape.core.files import atomic, remove_partials, stamp
 from motionscape.core.hashing import digest
 from motionscape.core.layout import Layout
 from motionscape.core.owned_folder import OwnedFolder, owned_folder
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
 from motionscape.core.tables import table_writer
+from motionscape.core.terminal import printable
 from motionscape.outputs.release.checking import OTHER_PICTURES
 from motionscape.outputs.release.finding import MOST_STRAYS, SOURCE_COLUMNS, Candidate, Finder
-from motionscape.outputs.release.package import METADATA, PROVENANCE, Row, printable
+from motionscape.outputs.release.package import METADATA, PROVENANCE, Row
 from motionscape.outputs.release.recutting import Recutter
 from motionscape.outputs.release.released import Release
 from motionscape.outputs.release.verify import camera_faults, video_faults
@@ -91,8 +92,7 @@ def _rebuild(
         except Timeout:
             raise RunError(f"Another rebuild is writing to {output}. Wait for it, or stop it.") from None
         finder = Finder(folders, release.rows(SOURCE_COLUMNS), output, Store(work), downloads)
-        for leftover in output.glob(f"{PARTIAL_PREFIX}*"):
-            remove(leftover)
+        remove_partials([output])
         folder = stack.enter_context(owned_folder(layout.dataset))
         add_clip = stack.enter_context(table_writer(folder.claim(METADATA), pa.schema([*kept, *added], added.metadata)))
         add_missing = stack.enter_context(table_writer(layout.rejected, schema(MISSING_COLUMNS)))
@@ -198,8 +198,7 @@ class _Worker:
         return self.work / "clips" / row["clip_id"][:2] / f"{row['clip_id']}.json"
 
     def _stamp(self, row: Row) -> str:
-        states = [(self.dataset / name).stat() for name in _files(row)]
-        return digest(repr(row), self.release.clip_settings, [(state.st_size, state.st_mtime_ns) for state in states])
+        return digest(repr(row), self.release.clip_settings, [stamp(self.dataset / name) for name in _files(row)])
 
 
 def _files(row: Row) -> list[str]:

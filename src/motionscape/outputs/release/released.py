@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from motionscape.config.curation import ClipSettings
 from motionscape.core.errors import RunError
 from motionscape.core.layout import Layout
-from motionscape.outputs.release.package import METADATA, PROVENANCE, Package, printable
+from motionscape.core.terminal import printable
+from motionscape.outputs.release.package import METADATA, PROVENANCE, Package
 from motionscape.records.fingerprints import Fingerprints
 from motionscape.records.schema import cameras_name, video_name
 from motionscape.video.source import MAX_FPS

@@ -12,7 +12,8 @@ from motionscape.cameras import Trajectory
 from motionscape.core.errors import InputError
 from motionscape.core.layout import Layout
 from motionscape.core.progress import progress
-from motionscape.outputs.release.package import CHECKSUMS, CROISSANT, METADATA, Package, Row, printable
+from motionscape.core.terminal import printable
+from motionscape.outputs.release.package import CHECKSUMS, CROISSANT, METADATA, Package, Row
 from motionscape.video.source import SourceVideo
 
 CHECKED = ("clip_id", "file_name", "cameras", "frames", "width", "height", "video_sha256", "cameras_sha256")

@@ -9,7 +9,7 @@ from typing import Any
 from motionscape import __version__
 from motionscape.core.files import atomic
 from motionscape.records.format_version import FORMAT_VERSION
-from motionscape.sources.urls import without_credentials
+from motionscape.sources.urls import with_public_urls
 
 
 def write_provenance(path: Path, settings: dict[str, Any], jobs: Iterable[tuple[str, dict[str, Any]]]) -> None:
@@ -46,4 +46,4 @@ def _public(value: Any) -> Any:
         return {key: _public(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_public, value))
-    return without_credentials(value) if isinstance(value, str) else value
+    return with_public_urls(value) if isinstance(value, str) else value
