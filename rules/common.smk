@@ -94,3 +94,18 @@ SOURCE_FILE = {
     "path": of_source(lambda source: source.path),
     "stamp": of_source(lambda source: [source.size, source.modified_ns]),
 }
+
+
+def is_to_be_retried(wildcards):
+    record = LAYOUT.video(wildcards.video).download
+    return SETTINGS.download.retry_unavailable and record.exists() and json.loads(record.read_bytes())["fault"]
+
+
+def keeps_and_drops(source):
+    """A hash of them. An edit may name a clip, and so its video's content, which is known by the time this job runs."""
+    info = LAYOUT.video(source.id).info
+    content_hash = json.loads(info.read_bytes())["content_hash"] if PLAN.run.edits and info.exists() else ""
+    edits = [
+        (edit.action, edit.time_range) for edit in PLAN.run.edit_index.of(source.name, content_hash) if edit.action
+    ]
+    return digest(edits) if edits else None

@@ -1,8 +1,3 @@
-def is_to_be_retried(wildcards):
-    record = LAYOUT.video(wildcards.video).download
-    return SETTINGS.download.retry_unavailable and record.exists() and json.loads(record.read_bytes())["fault"]
-
-
 rule download:
     input:
         lambda wildcards: [LAYOUT.video(video).download for video, source in SOURCES.items() if source.url],

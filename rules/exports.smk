@@ -1,6 +1,3 @@
-import importlib.util
-
-from motionscape.outputs.exports.check import check_filter, check_formats
 from motionscape.outputs.exports.withdraw import unlisted_exports
 
 TRAINING_FORMATS = sorted(set(SETTINGS.export.formats) - {"release"})
@@ -9,14 +6,6 @@ WINDOW_SETTINGS = [f"export.{key}" for key in "filter size fps frames undistort 
 EXPORT_PARTS = min(len(SOURCES), 256) if TRAINING_FORMATS and SETTINGS.clips.videos else 0
 TRAINING_EXPORTS = [LAYOUT.done(f"export-{name}") for name in TRAINING_FORMATS]
 UNLISTED_EXPORTS = unlisted_exports(Layout(SETTINGS.output), SETTINGS.export.formats)
-
-
-def check_exports():
-    check_formats(SETTINGS)
-    # Only the filter's grammar can be checked on a host that leaves the libraries to conda, or with unknown columns.
-    has_libraries = all(map(importlib.util.find_spec, ["pyarrow", "cv2", "av", "scipy"]))
-    if SETTINGS.export.filter and has_libraries and not column_stages():
-        check_filter(SETTINGS.export.filter, PLAN.run.sources)
 
 
 rule exports:

@@ -2,10 +2,12 @@
 # All of it is derived from the rules, so it holds for a user's own rules too.
 
 import functools
+import importlib.util
 
 from snakemake.settings.enums import Quietness
 
 from motionscape.core.layout import column_stage_of
+from motionscape.outputs.exports.check import check_filter, check_formats
 from motionscape.outputs.report.scripts import link_experiments
 from motionscape.run.job_records import JobRecords
 from motionscape.run.losses import refuse_losses
@@ -22,6 +24,23 @@ def recipe_of(rule):
 def column_stages():
     """The names under which the user's own rules write columns."""
     return sorted(filter(None, (column_stage_of(path) for each in workflow.rules for path in each.output)))
+
+
+def check_caption_service(schedule):
+    """Called on start. As a rule, it would either let the long jobs run beside it or make them all rerun."""
+    will_ask = not IS_LOCAL and "captions" in schedule.stages and schedule.stages["captions"].to_run
+    if will_ask and SETTINGS.caption.check_first and SETTINGS.caption.max_requests != 0:
+        from motionscape.stages.captions.remote import check_service, settings_and_gate
+
+        check_service(*settings_and_gate(LAYOUT))
+
+
+def check_exports():
+    check_formats(SETTINGS)
+    # Only the filter's grammar can be checked on a host that leaves the libraries to conda, or with unknown columns.
+    has_libraries = all(map(importlib.util.find_spec, ["pyarrow", "cv2", "av", "scipy"]))
+    if SETTINGS.export.filter and has_libraries and not column_stages():
+        check_filter(SETTINGS.export.filter, PLAN.run.sources)
 
 
 def force_unless_current(rule, wildcards):
