@@ -39,8 +39,9 @@ wildcard_constraints:
 # Jobs are shell commands because Snakemake tracks `script:` files by date: a reinstall would rerun everything.
 # The paths are in variables for a like reason: Snakemake reruns a job whose command has changed.
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-os.environ["MOTIONSCAPE_PYTHON"] = "python" if IN_CONDA else sys.executable
-os.environ["MOTIONSCAPE_LAUNCH"] = str(PACKAGE / "run" / "launch.py")
+os.environ.update(
+    MOTIONSCAPE_PYTHON="python" if IN_CONDA else sys.executable, MOTIONSCAPE_LAUNCH=str(PACKAGE / "run" / "launch.py")
+)
 RUN = 'exec "$MOTIONSCAPE_PYTHON" -P "$MOTIONSCAPE_LAUNCH" {params[0]:q} {log:q}'
 
 # By default glibc hands large buffers back after each use, and faulting them in again costs a quarter of a model's time.

@@ -1,14 +1,17 @@
 """A user's own rule, in a folder of their own."""
 
 import json
+import re
 import shutil
 import tarfile
 
 import pyarrow.parquet as pq
+import pytest
 from support import numbered
 from support.workflow import LIGHT, Workflow, chain, jobs, motionscape
 
 from motionscape.api import open_dataset
+from motionscape.render.flight import Flight
 from motionscape.run.workflow import workflow_folder
 
 AS_MODULE = """
@@ -58,3 +61,18 @@ def test_the_example_adds_a_column_that_reaches_everything_and_outlives_reruns(t
     ran = jobs(workflow.run())
     assert ran == chain("greenness", "a") | {"dataset", "export_part", "export_format", "report"}
     assert workflow.clips[1]["green_share"] < 0.1
+
+
+@pytest.mark.slow
+def test_the_manuals_pose_back_end_takes_the_place_of_ours(tmp_path):
+    page = (workflow_folder() / "docs" / "extending.md").read_text()
+    snakefile, script = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "Snakefile").write_text(snakefile)
+    (tmp_path / "my_poses.py").write_text(script)
+    Flight(seed=3, seconds=2.5, fov_deg=90).write(tmp_path / "a.mp4")
+    config = LIGHT | {"pose": {"enabled": True}, "flow": {"enabled": False}}
+    ours, theirs = (Workflow(tmp_path / "out", tmp_path / "a.mp4", config, at) for at in (workflow_folder(), tmp_path))
+    for workflow, name in (ours, "tracks"), (theirs, "mine"), (ours, "tracks"):
+        workflow.run()
+        assert [clip["pose_backend"] for clip in workflow.clips] == [name]
+        assert len(list(workflow.output.glob("work/videos/*/jobs/[mt]*.json"))) == 1
