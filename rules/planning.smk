@@ -69,9 +69,9 @@ def begin_planning():
     watch_rules()
     if workflow.is_main_process and workflow.executor_plugin:  # and so not --dag, --report and the like
         with stopping_on_run_error():
-            check_exports()
             with PLAN.claiming(LAYOUT, dry_run=workflow.dryrun):
                 refuse_losses(PLAN, LAYOUT, column_stages())
+                check_exports()
 
 
 watch_rules()

@@ -25,7 +25,7 @@ def main(argv: list[str] | None = None) -> int:
     console.setLevel(logging.INFO)
     try:
         return arguments.command(arguments)
-    except RunError as error:
+    except (RunError, OSError) as error:
         print(f"motionscape: {error}", file=sys.stderr)
         return 1
 

@@ -28,6 +28,10 @@ def test_a_row_names_a_video_a_folder_a_range_or_a_clip(tmp_path):
     assert (edits[-1].row, edits[-1].sources) == (5, [])
 
 
+def test_a_path_means_the_same_from_any_folder(tmp_path):
+    assert read(tmp_path, "video,action\ncards/1/a.mp4,drop")[0].sources == ["1/a.mp4"]
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

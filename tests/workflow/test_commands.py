@@ -1,6 +1,8 @@
 """The ways to start the workflow, and to look at it."""
 
+import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -88,11 +90,17 @@ def test_make_passes_any_name_whole(tmp_path):
 def test_every_stage_is_a_target_and_the_whole_graph_is_known_without_opening_a_video(tmp_path):
     (tmp_path / "a.mp4").write_bytes(b"video")
     os.utime(tmp_path / "a.mp4", (0, 1))  # a read renews a time of access that is older than the last change
-    workflow = Workflow(tmp_path / "results", [tmp_path / "a.mp4", "http://127.0.0.1:1/b.mp4"], {})
+    workflow = Workflow(
+        tmp_path / "results", [tmp_path / "a.mp4", "http://127.0.0.1:1/b.mp4"], {"export": {"formats": "tum"}}
+    )
     assert set(workflow.run("--list-target-rules").split()) >= {*DIAGRAM.split(), "experiments", "weights", "tidy"}
     for option in "--dag", "--rulegraph":
         graph = workflow.run(option, "dot")
         assert all(f'"{stage}' in graph for stage in DIAGRAM.split()[:-1])
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    lines = re.findall(r"^ +(.*) --> (.*)", (workflow_folder() / "docs" / "running.md").read_text(), re.MULTILINE)
+    drawn = {edge for line in lines for edge in itertools.product(*(side.split(" & ") for side in line))}
+    assert drawn == {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
     assert (tmp_path / "a.mp4").stat().st_atime == 0
     (tmp_path / "a.mp4").read_bytes()
     if (tmp_path / "a.mp4").stat().st_atime == 0:

@@ -118,12 +118,15 @@ def test_what_is_current_does_not_depend_on_snakemakes_own_records(workflow):
 def test_damage_in_the_store_and_edits_of_published_files_are_mended_and_the_edits_saved(workflow):
     before, (first, second, _) = workflow.published(), workflow.clips
     stored = {sha256(path): path for path in workflow.output.glob("work/store/clips/*/*/*/result.mp4")}
+    os.truncate(halved := stored[second["video_sha256"]], halved.stat().st_size // 2)
+    (workflow.videos / "a.mp4").touch()
+    workflow.run()
+    assert workflow.published() == before and sha256(halved) == second["video_sha256"]
+
     with (workflow.output / "dataset" / first["file_name"]).open("ab") as file:
         file.write(b"the user's")
     assert sha256(stored[first["video_sha256"]]) == first["video_sha256"]
-    os.truncate(halved := stored[second["video_sha256"]], halved.stat().st_size // 2)
-    assert jobs(workflow.run()) == chain("clips", "a") | AGGREGATES
-    assert workflow.published() == before and sha256(halved) == second["video_sha256"]
+    assert jobs(workflow.run()) == chain("clips", "a") | AGGREGATES and workflow.published() == before
     assert (workflow.output / "dataset.edited" / first["file_name"]).read_bytes().endswith(b"the user's")
 
 

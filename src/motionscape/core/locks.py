@@ -1,4 +1,4 @@
-"""Locks that last as long as their process, so that a kill leaves nothing to unlock."""
+"""Locks that end with their process at the latest, so that a kill leaves nothing to unlock."""
 
 from pathlib import Path
 
@@ -8,10 +8,15 @@ FOR_EVER = -1
 _held: list[BaseFileLock] = []  # a lock that nothing refers to is released
 
 
+def file_lock(path: Path, wait_s: float = FOR_EVER) -> BaseFileLock:
+    """For a `with` block, which raises `Timeout` after `wait_s`. Never a marker file, which would outlive a kill."""
+    return FileLock(path, timeout=wait_s, fallback_to_soft=False)
+
+
 def lock_until_exit(path: Path, wait_s: float = 0) -> bool:
     """False if another process still holds it after `wait_s`."""
     try:
-        (lock := FileLock(path, timeout=wait_s, thread_local=False)).acquire()
+        (lock := file_lock(path, wait_s)).acquire()
     except Timeout:
         return False
     _held.append(lock)
@@ -20,7 +25,7 @@ def lock_until_exit(path: Path, wait_s: float = 0) -> bool:
 
 def is_locked(path: Path) -> bool:
     try:
-        with FileLock(path, timeout=0):
+        with file_lock(path, 0):
             return False
     except Timeout:
         return True

@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from motionscape.core.files import copy, link, remove, scratch_beside, sha256, sync
 from motionscape.core.hashing import digest
+from motionscape.core.locks import file_lock
 from motionscape.core.progress import console
 
 # Entries of this kind may have been paid for. They are plain files, found by `path`, and their keys hold no version.
@@ -70,7 +69,7 @@ class Store:
             return None
         if not (manifest := _manifest_if_whole(entry)):
             # Checked again, since another job may have made it anew meanwhile.
-            with FileLock(self.root / ".repair.lock"):
+            with file_lock(self.root / ".repair.lock"):
                 if not (manifest := _manifest_if_whole(entry)):
                     console.warning(f"{entry} is damaged, and is being made again")
                     remove(entry)

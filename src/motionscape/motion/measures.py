@@ -22,7 +22,7 @@ COLUMNS = [
     Column("pitch_rate_mean", pa.float64(), "Mean rate of tilting up or down, in degrees a second"),
     Column("roll_rate_mean", pa.float64(), "Mean rate of rolling either way, in degrees a second"),
     Column("zoom_ratio", pa.float64(), "Longest focal length over the shortest; 1 without a zoom"),
-    Column("camera_pitch", pa.float64(), "Median angle of the view above the horizon, in degrees; null if unknown"),
+    Column("camera_pitch", pa.float64(), "Median angle of the view above the horizon, in degrees; null without `up`"),
     Column("motion_tags", pa.list_(pa.string()), f"The labels that hold at some time, of: {', '.join(WORDS)}"),
     Column("motion_labels", pa.list_(_TIMED_LABEL), "When each label holds, in seconds from the clip's first frame"),
 ]

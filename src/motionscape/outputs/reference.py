@@ -19,7 +19,8 @@ from motionscape.records.schema import CLIP_COLUMNS, REJECTED_COLUMNS
 SETTINGS_INTRODUCTION = """# Settings
 
 Set these in `config.yaml`, in a file of your own with `--configfile mine.yaml`, or one at a time with
-`--config 'pose={enabled: false}'`, which keeps the rest of the group. Relative paths start where you run the command.
+`motionscape run --set pose.enabled=false`. For `snakemake`, write `--config 'pose={enabled: false}'`, which keeps the
+rest of the group. Relative paths start where you run the command.
 An unknown key or a bad value stops the run at once. `make docs` writes this page from `src/motionscape/config/`.
 """
 COLUMNS_INTRODUCTION = """# Columns

@@ -21,7 +21,7 @@ from motionscape.core.locks import FOR_EVER, lock_until_exit
 from motionscape.core.progress import console
 from motionscape.core.store import Store
 from motionscape.run.job import Job
-from motionscape.run.job_records import JobRecords, fingerprint, record_path
+from motionscape.run.job_records import JobRecords, fingerprint, forget_makers, record_path
 from motionscape.run.unfinished import Unfinished
 
 THREAD_VARIABLES = (
@@ -45,7 +45,7 @@ def execute(description: str, log: str | None = None) -> int:
     try:
         # The same job of a killed run may still be alive. It must not finish after this one.
         lock_until_exit(Path(unfinished.lock), FOR_EVER)
-        record.unlink(missing_ok=True)
+        forget_makers(record, task["outputs"])
         write_json(unfinished_path, Unfinished, unfinished)
         job = _job(task, layout, record.with_suffix(STORE_JOURNAL))
         is_over_all = "video" not in wildcards and any(ANY_VIDEO in path for path in job.inputs)

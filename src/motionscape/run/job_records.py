@@ -86,6 +86,14 @@ def record_path(layout: Layout, script: str, wildcards: Mapping[str, str]) -> Pa
     return folder / f"{job_name(script, wildcards)}.json"
 
 
+def forget_makers(record: Path, outputs: Sequence[str]) -> None:
+    """As a job starts: its own record goes, and that of any other script which wrote these files before."""
+    record.unlink(missing_ok=True)
+    for _, other in list(_read_folder(record.parent)):
+        if other.outputs.keys() & outputs:
+            Path(other.path).unlink(missing_ok=True)
+
+
 def read_record(path: Path) -> dict[str, Any]:
     """Empty if there is no sound one, as while the job runs."""
     try:

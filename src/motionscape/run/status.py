@@ -57,7 +57,7 @@ def _of_run(layout: Layout, run: Run, schedule: Schedule) -> Iterator[str]:
         yield f"Failed ({len(failures):,}):"
         yield from failure_lines(layout, run, failures)
     yield ""
-    if "dataset" in waiting and not waiting["dataset"] and layout.tally.exists():
+    if not waiting.get("dataset", waiting) and layout.tally.exists():
         yield from tally_lines(read_json(layout.tally, Tally))
         return
     is_there = layout.metadata.exists()

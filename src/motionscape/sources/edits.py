@@ -10,6 +10,7 @@ from typing import Any, Self
 from motionscape.core.errors import RunError
 from motionscape.core.hashing import clip_id_prefix
 from motionscape.sources.csv_rows import read_rows
+from motionscape.sources.folders import is_video_name
 from motionscape.sources.index import SourceIndex
 from motionscape.sources.sheet import VIDEO_HEADERS
 from motionscape.sources.source import Source
@@ -53,13 +54,13 @@ def read_edits(path: Path, sources: list[Source]) -> list[Edit]:
     index, edits = SourceIndex(sources), []
     for row, cells in read_rows(path, {"video": VIDEO_HEADERS, "clip_id": ("clip", "window_id")}):
         try:
-            edits.append(_edit(row, cells, index))
+            edits.append(_edit(row, cells, index, path.parent))
         except ValueError as error:
             raise RunError(f"{path.name}, row {row}: {error}") from None
     return edits
 
 
-def _edit(row: int, cells: dict[str, str], index: SourceIndex) -> Edit:
+def _edit(row: int, cells: dict[str, str], index: SourceIndex, folder: Path) -> Edit:
     time_range, action = pop_range(cells), cells.get("action", "").lower() or None
     caption = " ".join(cells.get("caption", "").split()) or None
     if action not in (KEEP, DROP, None):
@@ -72,7 +73,8 @@ def _edit(row: int, cells: dict[str, str], index: SourceIndex) -> Edit:
         return Edit(row, [], clip[1], TimeRange(start_frame=int(clip[2]), end_frame=int(clip[3])), action, caption)
     if "video" not in cells:
         raise ValueError("it needs a video or a clip_id.")
-    names = sorted(index.names_meant_by(video := cells["video"]))
-    if len(names) > 1 and "*" not in video and all(name.endswith(f"/{video}") for name in names):
+    # Never from the current folder: an edit must mean the same wherever the next run starts.
+    names = sorted(index.names_meant_by(video := cells["video"], folder) or index.names_ending_in(video))
+    if len(names) > 1 and "*" not in video and is_video_name(video):
         raise ValueError(f"{video} may be {names[0]} or {names[1]}. Write the whole name.")
     return Edit(row, names, None, time_range, action, caption)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from fnmatch import translate
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from motionscape.sources.source import Source
@@ -30,13 +31,28 @@ class SourceIndex:
             for place in (path := Path(str(source.path)).resolve()), *path.parents:
                 self.by_place[place].add(source.name)
 
-    def names_meant_by(self, entry: str) -> set[str]:
+    def names_ending_in(self, entry: str) -> set[str]:
+        """Of the files and folders whose path ends so."""
+        parts = Path(entry).parts
+        places = self._places_by_last_part.get(parts[-1], ()) if parts else ()
+        return set[str]().union(*(self.by_place[place] for place in places if place.parts[-len(parts) :] == parts))
+
+    @cached_property
+    def _places_by_last_part(self) -> dict[str, list[Path]]:
+        places = defaultdict(list)
+        for place in self.by_place:
+            if isinstance(place, Path):
+                places[place.name].append(place)
+        return places
+
+    def names_meant_by(self, entry: str, base: Path = Path()) -> set[str]:
+        """A relative path starts at `base`."""
         # A name that is some video's whole `source` is not also taken for a part of another's.
         names = self.by_name.get(_plain(entry)) or self.by_part.get(_plain(entry), set())
         if is_url(entry):
             names = names or self.by_place.get(lasting_url(entry)) or self.by_address.get(_plain(entry), set())
         else:
-            paths = [Path(entry).expanduser()]
+            paths = [base / Path(entry).expanduser()]
             if "*" in entry and "/" in entry:
                 paths += map(Path, glob.glob(str(paths[0])))  # noqa: PTH207 (the pattern may be absolute)
             names = names.union(*(self.by_place.get(path.resolve(), ()) for path in paths))

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 from yt_dlp import YoutubeDL
 from yt_dlp.extractor import get_info_extractor
@@ -19,6 +18,7 @@ from motionscape.config.machines import DownloadSettings
 from motionscape.core.errors import InputError, RunError
 from motionscape.core.files import read_json, write_json
 from motionscape.core.hashing import digest
+from motionscape.core.locks import file_lock
 from motionscape.records.source_file import SourceFile
 from motionscape.sources.urls import is_url, lasting_url, public_page, public_url, with_public_urls
 
@@ -45,7 +45,7 @@ def download(url: str, settings: DownloadSettings) -> SourceFile:
     folder = root / digest(lasting_url(url), settings.max_height)
     folder.mkdir(parents=True, exist_ok=True)
     record = folder / "download.json"
-    with FileLock(folder / "lock"):
+    with file_lock(folder / "lock"):
         if record.exists():
             known = read_json(record, SourceFile)
             if (path := folder / Path(known.path or "").name).is_file() and path.stat().st_size == known.size:
@@ -95,7 +95,7 @@ def lasting_fault(message: str) -> str | None:
 
 
 def _wait_for_turn(turn: Path, pause_seconds: float) -> None:
-    with FileLock(turn.with_suffix(".lock")):
+    with file_lock(turn.with_suffix(".lock")):
         if turn.exists():
             time.sleep(min(max(turn.stat().st_mtime + pause_seconds - time.time(), 0), pause_seconds))
         turn.touch()

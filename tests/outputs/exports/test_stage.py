@@ -62,7 +62,11 @@ def test_clips_that_a_format_cannot_use_are_counted_and_splits_are_kept_apart(tm
     assert "camera stays in place: 1" in str(summary)
     assert set(files) == {".files", "summary.json", "windows.parquet"}
     written(run, run, "tum")
-    assert all((run.exports / "tum/test" / clip.video.name).samefile(clip.video) for clip in open_dataset(run.root))
+    for clip in open_dataset(run.root):
+        exported = run.exports / "tum/test" / clip.video.name
+        assert exported.read_bytes() == clip.video.read_bytes() and not exported.samefile(clip.video)
+    export(open_dataset(run.root), "tum", ExportSettings(), run, Store(run.store, hard_links=True))
+    assert exported.samefile(clip.video)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,8 @@ def test_captions_a_flight_rejects_a_slide_and_reuses_both(captioner, ingested, 
     segments = [Segment(span, proxy.picture_area(span)) for span in (Span(0, 3), Span(3, 4))]
     windows = plan_windows(segments, proxy.timeline, 5, 1)
     flight, other = captioner.caption(proxy, windows)
-    assert (flight.rejection, flight.weather, other.rejection, other.scene) == (None, "sunny", NOT_VALID, "")
+    assert (flight.rejection, flight.weather, other.rejection) == (None, "sunny", NOT_VALID)
+    assert other.scene  # in case the user keeps it
     assert re.fullmatch(r"The video shows [a-z ,-]+\.", flight.scene)
     assert re.search("rural|countryside|field|village|forest|hill|tree", flight.scene)
     assert 1 <= len(flight.environment.split()) <= 5 and flight.light and flight.motion.startswith("The camera")

@@ -124,7 +124,8 @@ def test_bad_answers_are_rejected_and_not_asked_for_again(caption, server):
     for _ in range(2):
         captions = caption()
         assert [each.rejection for each in captions] == [REFUSED, CUT_OFF, UNUSABLE, NOT_VALID, REFUSED, None]
-        assert not any(each.scene for each in captions[:5]) and len(server.requests) == 6
+        assert [bool(each.scene) for each in captions] == [False, False, False, True, False, True]  # for a `keep`
+        assert len(server.requests) == 6
     assert caption(max_tokens=4000)[1].rejection is None and len(server.requests) == 7
     assert caption(validity=None)[3].scene
 

@@ -37,9 +37,8 @@ def segment(count, cuts=(), unwanted=(), damaged=(), noise=0.0, steps=None, exce
     relevance = RelevanceScores(
         sampled, 1.0 - mask(unwanted)[sampled], np.zeros(len(sampled), int), np.array(["a title"])
     )
-    return find_segments(
-        proxy, shots, 0.5, relevance, RelevanceSettings(), min_seconds, excerpts, edits
-    ), proxy.timeline
+    ranges = [TimeRange(*times) for times in excerpts]
+    return find_segments(proxy, shots, 0.5, relevance, RelevanceSettings(), min_seconds, ranges, edits), proxy.timeline
 
 
 def kept(*arguments, **keywords):

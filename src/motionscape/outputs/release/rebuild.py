@@ -13,13 +13,14 @@ from operator import itemgetter
 from pathlib import Path
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from motionscape.config.machines import DownloadSettings
 from motionscape.core.errors import InputError, RunError
 from motionscape.core.files import atomic, remove_partials, stamp
 from motionscape.core.hashing import digest
 from motionscape.core.layout import Layout
+from motionscape.core.locks import file_lock
 from motionscape.core.owned_folder import OwnedFolder, owned_folder
 from motionscape.core.progress import progress
 from motionscape.core.store import Store
@@ -88,7 +89,7 @@ def _rebuild(
     with ExitStack() as stack:
         work.mkdir(parents=True, exist_ok=True)
         try:
-            stack.enter_context(FileLock(work / "lock", timeout=0))
+            stack.enter_context(file_lock(work / "lock", 0))
         except Timeout:
             raise RunError(f"Another rebuild is writing to {output}. Wait for it, or stop it.") from None
         finder = Finder(folders, release.rows(SOURCE_COLUMNS), output, Store(work), downloads)

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from motionscape.core.errors import RunError
+from motionscape.core.locks import file_lock
 
 POLL_S = 0.05
 MOST_UNUSABLE_IN_A_ROW = 20
@@ -88,8 +89,8 @@ class Gate:
                 file.seek(0)
                 file.write(json.dumps(asdict(spending)).encode().ljust(len(old)))
 
-    def lock(self, name: str) -> FileLock:
-        return FileLock(self.locks / "captions" / f"{name}.lock")
+    def lock(self, name: str) -> BaseFileLock:
+        return file_lock(self.locks / "captions" / f"{name}.lock")
 
 
 def run_usage(locks: Path, run_id: str) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Links every clip into the dataset, writes the tables, and removes what is no longer part of it."""
+"""Puts every clip into the dataset, writes the tables, and removes what is no longer part of it."""
 
 import itertools
 from collections.abc import Sequence
