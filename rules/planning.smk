@@ -3,6 +3,7 @@
 
 import functools
 import importlib.util
+import re
 
 from snakemake.settings.enums import Quietness
 
@@ -76,9 +77,10 @@ def begin_planning():
 
 watch_rules()
 
-# With the rules hidden, "3 of 40 steps done" says all that the scheduler's other lines would.
+# With the rules hidden, "3 of 40 steps done" and the closing summary say all that these lines would.
+NOISE = re.compile(r"Select jobs|Execute |Finished jobid|Touching |RuleException.*MOTIONSCAPE_LAUNCH", re.DOTALL)
 if Quietness.RULES in (workflow.output_settings.quiet or ()):
-    logger.addFilter(lambda record: not str(record.msg).startswith(("Select ", "Execute ", "Finished ", "Touching ")))
+    logger.addFilter(lambda record: not NOISE.match(str(record.msg)))
 
 
 onstart:

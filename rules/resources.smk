@@ -67,7 +67,12 @@ def needs(mem_mb=1000, minutes=0.0, mem_mb_per_megapixel=0, mem_mb_per_kiloframe
     Memory and time double with each retry. A `model` rule gets a GPU if the device setting calls for one.
     """
     cluster = SETTINGS.cluster
-    gpu = int(SETTINGS.device == "cuda" or (SETTINGS.device == "auto" and not ON_ONE_MACHINE))
+
+    def gpu(wildcards):
+        # In a dry run, `use_threads` is the one trace left of a remote executor.
+        on_cluster = workflow.remote_exec or workflow.non_local_exec
+        on_cluster |= workflow.dryrun and workflow.execution_settings.use_threads
+        return int(SETTINGS.device == "cuda" or (SETTINGS.device == "auto" and on_cluster))
 
     def memory(wildcards, attempt):
         kiloframes, megapixels = video_size(wildcards)

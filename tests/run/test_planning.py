@@ -54,6 +54,8 @@ def test_a_run_without_videos_carries_on_from_any_folder_and_add_adds(tmp_path, 
     again = plan(output="../../results", pose={"gate": {"min_tracks": 9}})
     assert names(again) == ["1/a.mp4"] and again.settings.download.cookies == tmp_path / "c.txt"
     assert (again.settings.pose.enabled, again.settings.pose.gate.min_tracks, again.settings.prune) == (False, 9, False)
+    with pytest.raises(RunError, match="while `exclude` names it"):
+        plan(output="../../results", add="../2/b.mp4")
     publish(output="../../results", add="../../new.mp4")
     assert names(plan(output="../../results")) == ["1/a.mp4", "new.mp4"]
 

@@ -82,9 +82,10 @@ def test_an_option_for_snakemake_is_told_its_place(capsys):
 def test_make_passes_any_name_whole(tmp_path):
     video = tmp_path / 'it\'s $HOME "1", 2%.mp4'
     video.touch()
-    arguments = [f"VIDEOS={video}", f"OUTPUT={tmp_path / 'out put'}", "ARGS=--dry-run"]
+    arguments = [f"VIDEOS={video}", f"OUTPUT={tmp_path / 'out put'}", "ARGS=--dry-run --jobs 2"]
     printed = run("make", "--old-file=.venv/.installed", "run", *arguments, cwd=workflow_folder())
     assert "ingest:it_s_HOME_1_2" in jobs(printed)
+    assert "gpu=0" in printed and "gpu=1" not in printed  # --jobs alone doesn't mean a cluster
 
 
 def test_every_stage_is_a_target_and_the_whole_graph_is_known_without_opening_a_video(tmp_path):

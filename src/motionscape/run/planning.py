@@ -17,12 +17,13 @@ from motionscape.core.errors import RunError
 from motionscape.core.layout import Layout
 from motionscape.core.locks import lock_until_exit
 from motionscape.core.progress import console
-from motionscape.core.terminal import counted
+from motionscape.core.terminal import counted, printable
 from motionscape.run import last_run
 from motionscape.run.record import Run
 from motionscape.run.workflow import SNAKEFILE, workflow_folder
 from motionscape.sources.edits import read_edits
 from motionscape.sources.excluding import without_excluded
+from motionscape.sources.index import SourceIndex
 from motionscape.sources.listing import list_sources
 from motionscape.sources.source import Source
 
@@ -73,6 +74,7 @@ def _plan_once(given_json: str, snakefile: str, is_job: bool) -> Plan:
     settings, listed = _with_videos(load_config(merged(defaults, given)), carries_on)
     if not (sources := without_excluded(listed, settings.exclude) if settings.videos else listed):
         raise RunError("`exclude` leaves no video.")
+    _refuse_excluded_additions(settings, listed, sources)
     remembered = last_run.to_remember(settings, given)
     if last.get("videos") and carries_on:
         console.warning(f"Carrying on with {counted(len(sources), 'video')}. {last_run.described(remembered)}")
@@ -96,6 +98,14 @@ def _with_videos(settings: Config, carries_on: bool) -> tuple[Config, list[Sourc
     listed = list_sources([*present, *settings.add], (), settings.output) if videos else [SAMPLE]
     exclude = last_run.lasting_exclude(settings.exclude, listed)
     return settings.model_copy(update={"videos": videos, "exclude": exclude}), listed
+
+
+def _refuse_excluded_additions(settings: Config, listed: list[Source], sources: list[Source]) -> None:
+    if settings.add and settings.exclude:
+        index, used = SourceIndex(listed), {source.name for source in sources}
+        for names in map(index.names_meant_by, settings.add):
+            if names and used.isdisjoint(names):
+                raise RunError(f"{printable(min(names))} can't be added while `exclude` names it. Set `exclude` anew.")
 
 
 def _only(values: Mapping[str, Any], *keys: str) -> Config:
