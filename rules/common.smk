@@ -8,8 +8,6 @@ from pathlib import Path
 # A checkout runs without being installed.
 sys.path.insert(0, str(Path(str(workflow.current_basedir)).parent / "src"))
 
-from snakemake.settings.types import DeploymentMethod
-
 from motionscape.config.loading import pick
 from motionscape.config.repeated_keys import refuse_repeated_keys
 from motionscape.core.errors import stopping_on_run_error
@@ -24,8 +22,8 @@ from motionscape.run.workflow import PACKAGE, workflow_folder
 with stopping_on_run_error():
     for path in (workflow_folder() / "config.yaml", *workflow.configfiles) * workflow.is_main_process:
         refuse_repeated_keys(Path(path).read_text(encoding="utf-8"), str(path))
-    for assignment in workflow.config_settings.config_args or ():
-        refuse_repeated_keys(assignment, "--config")
+    for argument in sys.argv:
+        refuse_repeated_keys(argument.removeprefix("--config="), "--config")
     PLAN = plan_run(config, workflow.main_snakefile, is_job=not workflow.is_main_process)
 SETTINGS, SOURCES = PLAN.settings, PLAN.run.by_id
 LAYOUT = Layout()
@@ -38,11 +36,13 @@ wildcard_constraints:
 
 # Jobs are shell commands because Snakemake tracks `script:` files by date: a reinstall would rerun everything.
 # The paths are in variables for a like reason: Snakemake reruns a job whose command has changed.
-IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-os.environ.update(
-    MOTIONSCAPE_PYTHON="python" if IN_CONDA else sys.executable, MOTIONSCAPE_LAUNCH=str(PACKAGE / "run" / "launch.py")
+os.environ.update(MOTIONSCAPE_PYTHON=sys.executable, MOTIONSCAPE_LAUNCH=str(PACKAGE / "run" / "launch.py"))
+os.environ.update(MOTIONSCAPE_OUTER_ENV=os.getenv("CONDA_PREFIX", ""))
+RUN = (
+    # A job uses Snakemake's own Python, unless its rule's conda environment was activated.
+    '[ "${{CONDA_PREFIX:-}}" = "$MOTIONSCAPE_OUTER_ENV" ] || MOTIONSCAPE_PYTHON="$CONDA_PREFIX/bin/python"; '
+    'exec "$MOTIONSCAPE_PYTHON" -P "$MOTIONSCAPE_LAUNCH" {params[0]:q} {log:q}'
 )
-RUN = 'exec "$MOTIONSCAPE_PYTHON" -P "$MOTIONSCAPE_LAUNCH" {params[0]:q} {log:q}'
 
 # By default glibc hands large buffers back after each use, and faulting them in again costs a quarter of a model's time.
 os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_="2000000000")

@@ -5,8 +5,6 @@ import functools
 import importlib.util
 import re
 
-from snakemake.settings.enums import Quietness
-
 from motionscape.core.layout import column_stage_of
 from motionscape.outputs.exports.check import check_filter, check_formats
 from motionscape.outputs.report.scripts import link_experiments
@@ -16,6 +14,8 @@ from motionscape.run.schedule import Schedule
 from motionscape.run.summary import print_failures, print_summary
 
 RECORDS = JobRecords(LAYOUT, list(SOURCES))
+WATCHED = set()  # rules
+PLANNED = {}  # by script, in the order of the rules, the wildcards of each job
 
 
 def recipe_of(rule):
@@ -48,19 +48,18 @@ def force_unless_current(rule, wildcards):
     """An input function that adds no input. It is Snakemake's one call for each job before it decides what to run."""
     begin_planning()
     recipe = recipe_of(rule)
+    PLANNED[recipe.name].add(tuple(wildcards.items()))
     is_current = RECORDS.is_current(recipe.name, dict(wildcards.items()), recipe.key(wildcards))
     if not is_current or (recipe.redo and recipe.redo(wildcards)):
         workflow.dag.forcefiles.update(path.apply_wildcards(wildcards) for path in rule.output)
     return []
 
 
-WATCHED = set()
-
-
 def watch_rules():
     for each in workflow.rules:
         if workflow.is_main_process and recipe_of(each) and each not in WATCHED:
             WATCHED.add(each)
+            PLANNED.setdefault(recipe_of(each).name, set())
             each.set_input(lambda wildcards, *, _rule=each: force_unless_current(_rule, wildcards))
 
 
@@ -69,24 +68,23 @@ def begin_planning():
     """Called as the first job is planned: only then are all rules known, and whether this is a real run."""
     watch_rules()
     if workflow.is_main_process and workflow.executor_plugin:  # and so not --dag, --report and the like
-        with stopping_on_run_error():
-            with PLAN.claiming(LAYOUT, dry_run=workflow.dryrun):
-                refuse_losses(PLAN, LAYOUT, column_stages())
-                check_exports()
+        with stopping_on_run_error(), PLAN.claiming(LAYOUT, dry_run=workflow.dryrun):
+            refuse_losses(PLAN, LAYOUT, column_stages())
+            check_exports()
 
 
 watch_rules()
 
 # With the rules hidden, "3 of 40 steps done" and the closing summary say all that these lines would.
 NOISE = re.compile(r"Select jobs|Execute |Finished jobid|Touching |RuleException.*MOTIONSCAPE_LAUNCH", re.DOTALL)
-if Quietness.RULES in (workflow.output_settings.quiet or ()):
+if {"--quiet", "rules"} <= {*sys.argv}:
     logger.addFilter(lambda record: not NOISE.match(str(record.msg)))
 
 
 onstart:
-    jobs = [each for level in workflow.dag.toposorted() for each in level if recipe_of(each.rule)]
-    listed = [(recipe_of(each.rule).name, each.wildcards_dict or {}, workflow.dag.needrun(each)) for each in jobs]
-    schedule = Schedule.of(PLAN.run.id, listed)
+    jobs = [(recipe_of(each.rule), dict(each.wildcards.items())) for each in workflow.dag.needrun_jobs()]
+    totals = {script: len(planned) for script, planned in PLANNED.items() if planned}
+    schedule = Schedule.of(PLAN.run.id, totals, [(recipe.name, wildcards) for recipe, wildcards in jobs if recipe])
     with stopping_on_run_error():
         check_caption_service(schedule)
     schedule.save(LAYOUT)

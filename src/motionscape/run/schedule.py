@@ -11,7 +11,7 @@ from motionscape.run.job_records import read_record, record_path
 
 @dataclass
 class StageJobs:
-    current: int = 0
+    total: int
     to_run: list[dict[str, str]] = field(default_factory=list)  # each job's wildcards
 
 
@@ -21,13 +21,11 @@ class Schedule:
     stages: dict[str, StageJobs] = field(default_factory=dict)  # by script, earlier stages first
 
     @classmethod
-    def of(cls, run_id: str, jobs: Iterable[tuple[str, Mapping[str, str], bool]]) -> Self:
-        """From each job's script, its wildcards, and whether it has to run."""
-        schedule = cls(run_id)
-        for script, wildcards, has_to_run in jobs:
-            stage = schedule.stages.setdefault(script, StageJobs())
-            stage.current += not has_to_run
-            stage.to_run += [dict(wildcards)] * has_to_run
+    def of(cls, run_id: str, totals: Mapping[str, int], to_run: Iterable[tuple[str, dict[str, str]]]) -> Self:
+        """`to_run` has the script and the wildcards of each job that is not current."""
+        schedule = cls(run_id, {script: StageJobs(total) for script, total in totals.items()})
+        for script, wildcards in to_run:
+            schedule.stages.setdefault(script, StageJobs(1)).to_run.append(wildcards)
         return schedule
 
     def save(self, layout: Layout) -> None:

@@ -51,7 +51,7 @@ def _of_run(layout: Layout, run: Run, schedule: Schedule) -> Iterator[str]:
     else:
         yield f"The last run, over {videos}, is complete."
     for script, jobs in schedule.stages.items():
-        total, now = jobs.current + len(jobs.to_run), sum(job.script == script for job in running)
+        total, now = jobs.total, sum(job.script == script for job in running)
         yield f"  {script:20}{total - len(waiting[script]):>7,} of {total:,} done" + f", {now:,} running" * bool(now)
     if failures := [job for job in unfinished if job not in running]:
         yield f"Failed ({len(failures):,}):"

@@ -1,5 +1,6 @@
 """The `openai` back end in the real workflow, with several jobs at once."""
 
+import json
 import os
 import shutil
 import signal
@@ -67,6 +68,10 @@ def test_estimated_killed_halfway_and_rerun(two_videos, server, key):
     files = [path for path in two_videos.rglob("*") if path.is_file()]
     assert key not in printed and not [path for path in files if key.encode() in path.read_bytes()]
     assert "captions:a" not in run.plan(caption=run.config["caption"] | {"max_requests": 5, "concurrency": 1})
+
+    run.run(caption=run.config["caption"] | {"temperature": 0.7})
+    provenance = json.loads((run.output / "dataset" / ".provenance.json").read_bytes())
+    assert provenance["settings"]["caption"]["temperature"] is None and len(server.requests) == 17
 
 
 @pytest.mark.slow
