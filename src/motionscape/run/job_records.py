@@ -32,7 +32,7 @@ class JobRecord(NamedTuple):
 
 class JobRecords:
     def __init__(self, layout: Layout, video_ids: Sequence[str]) -> None:
-        self.layout, self.video_ids = layout, video_ids
+        self.layout, self.video_ids = layout, sorted(video_ids)
         self._by_video: dict[str | None, dict[str, JobRecord]] = {}
 
     def of(self, video: str | None) -> dict[str, JobRecord]:
