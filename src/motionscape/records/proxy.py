@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import av
 import cv2
@@ -17,7 +17,10 @@ from motionscape.timeline import Span, Timeline
 from motionscape.video.reader import read_frames
 
 PROXY_TICKS_PER_FRAME = 1000
+PROXY_KEY_INTERVAL = 30  # frames
 _STRETCH_TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+
+Projection = Literal["spherical", "stereo"]
 
 
 class Crop(NamedTuple):
@@ -33,6 +36,17 @@ class Crop(NamedTuple):
     def of(self, image: Image) -> Image:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
 
+    def shifted(self, right: int, down: int) -> "Crop":
+        return Crop(self.x + right, self.y + down, self.width, self.height)
+
+    def overlap(self, other: "Crop") -> "Crop":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = (
+            min(self.x + self.width, other.x + other.width),
+            min(self.y + self.height, other.y + other.height),
+        )
+        return Crop(x, y, max(right - x, 0), max(bottom - y, 0))
+
 
 @dataclass(frozen=True)
 class VideoInfo:
@@ -45,6 +59,7 @@ class VideoInfo:
     fault: str | None = None  # why no frame could be read
     fault_stage: str = "ingest"
     details: dict[str, str | None] = field(default_factory=dict)  # columns about the source: codec, title, licence
+    projection: Projection | None = None  # where the source is tagged as other than one ordinary view
 
 
 @dataclass(frozen=True)

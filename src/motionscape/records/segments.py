@@ -11,7 +11,8 @@ from motionscape.timeline import Rejection, Span
 @dataclass(frozen=True)
 class Segment:
     span: Span
-    crop: Crop  # the picture without its black bars, in proxy pixels
+    crop: Crop  # the picture without its bars, in proxy pixels
+    insets: tuple[Crop, ...] = ()  # other pictures that lie over it, in pixels of the crop
 
 
 @dataclass(frozen=True)

@@ -20,16 +20,17 @@ from motionscape.core.layout import VideoFiles
 from motionscape.core.progress import console, progress
 from motionscape.core.store import PROXIES, Store
 from motionscape.core.versions import VERSIONS
-from motionscape.records.proxy import PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
+from motionscape.records.proxy import PROXY_KEY_INTERVAL, PROXY_TICKS_PER_FRAME, FrameTable, VideoInfo, luma
 from motionscape.stages.ingest.bars import black_bars
 from motionscape.stages.ingest.decoding import DecodeLog
 from motionscape.stages.ingest.gpu import UnfitForGpuError, open_on_gpu
+from motionscape.stages.ingest.projection import tagged_projection
 from motionscape.video.picture import BT601, UNSPECIFIED, Picture
 from motionscape.video.source import MAX_FPS, SourceVideo
 from motionscape.video.writer import BT709
 
 # One thread, so that the pixels don't depend on how many the job was given.
-PROXY_ENCODING = {"preset": "ultrafast", "qp": "17", "g": "30", "threads": "1"}
+PROXY_ENCODING = {"preset": "ultrafast", "qp": "17", "g": str(PROXY_KEY_INTERVAL), "threads": "1"}
 MIN_SIDE = 16
 UNSEEN_BLOCKS_SHRINK = 16  # in area; shrunk this much, a source shows no edges of its codec's blocks
 
@@ -93,7 +94,7 @@ def _decode(source: SourceVideo, files: VideoFiles, info: VideoInfo, proxy_pixel
     picture = Picture.of(first, source.stream)
     if min(picture.size) < MIN_SIDE:
         raise InputError(f"the picture is under {MIN_SIDE} pixels a side")
-    size = proxy_size(picture.size, proxy_pixels)
+    size, info = proxy_size(picture.size, proxy_pixels), replace(info, projection=tagged_projection(first))
     bars = _write_proxy(files.proxy, picture.convert(itertools.chain([first], frames), size), size, picture)
     edges_s, breaks = log.edges_s(), np.isin(np.arange(len(bars)), log.new_shapes)
     if len(bars) > 1 and len(bars) / edges_s[-1] > MAX_FPS * 1.001:

@@ -1,0 +1,1 @@
+"""How pictures are arranged within the frame: bars, insets, split screens, stereo pairs and panoramas."""
