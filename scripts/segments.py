@@ -1,11 +1,12 @@
 from motionscape.records.scores import RelevanceScores, ShotScores
 from motionscape.run.job import Job
+from motionscape.stages.segments.layout.examine import with_layouts
 from motionscape.stages.segments.stage import find_segments
 
 
 def main(job: Job) -> None:
     config = job.config
-    find_segments(
+    segmentation = find_segments(
         job.proxy,
         ShotScores.load(job.files.shots),
         config.shots.threshold,
@@ -13,4 +14,5 @@ def main(job: Job) -> None:
         config.relevance,
         config.segments.min_seconds,
         job.params["excerpts"],
-    ).save(job.files.segments)
+    )
+    with_layouts(segmentation, job.proxy, job.store).save(job.files.segments)
