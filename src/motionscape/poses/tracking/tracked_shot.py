@@ -25,6 +25,7 @@ class TrackedShot:
     held_out: Tracks  # no back end may look at these
     step_px: Array  # per frame, how far the picture has moved since the one before
     overlay_mask: Array | None
+    doubled: Array | bool = False  # per frame: known from its pixels to repeat the one before
 
     @classmethod
     def of(cls, frames: Iterable[Image], time_s: Array) -> Self:
@@ -43,7 +44,8 @@ class TrackedShot:
         """Frames in which a picture that is moving before and after stands still."""
         around = sliding_window_view(np.pad(self.step_px, 4, mode="reflect"), 9)
         pace = np.minimum(around[:, :4].max(axis=1), around[:, 5:].max(axis=1))
-        return (pace > 0.25) & (self.step_px < np.minimum(0.08 * pace, 0.15)) & (self.tracks.links() > 0)
+        still = (pace > 0.25) & (self.step_px < np.minimum(0.08 * pace, 0.15))
+        return (still | self.doubled) & (self.tracks.links() > 0)
 
 
 def to_solver_lens(tracks: Tracks, lens: Lens, intrinsics: Array | None = None) -> tuple[Tracks, LensModel]:
