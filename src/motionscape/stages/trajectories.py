@@ -16,8 +16,11 @@ from motionscape.core.progress import progress
 from motionscape.core.store import Store
 from motionscape.core.versions import VERSIONS
 from motionscape.poses.backends.interface import Backend
+from motionscape.poses.false_motion.checks import MotionChecks, checks_path
+from motionscape.poses.false_motion.frame_changes import FrameChanges
 from motionscape.poses.recover import build_solution
 from motionscape.poses.solution import depth_path, solution_path
+from motionscape.poses.tracking.insets import blanked, without_insets
 from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.records.proxy import Crop, Proxy
 from motionscape.records.segments import Segment
@@ -48,13 +51,15 @@ def write_trajectories(
 
 def _solve_segment(folder: Path, proxy: Proxy, segment: Segment, backend: Backend, known: KnownLens | None) -> None:
     span, crop = segment.span, segment.crop
-    frames = progress(proxy.grey(span.frames, crop), len(span), "frames tracked")
-    shot = TrackedShot.of(frames, proxy.timeline.time_s[span.rows])
+    frames, changes = progress(proxy.grey(span.frames, crop), len(span), "frames tracked"), FrameChanges()
+    shot = TrackedShot.of(changes.watch(blanked(frames, segment.insets)), proxy.timeline.time_s[span.rows])
+    shot = replace(without_insets(shot, segment.insets), doubled=changes.doubled())
     result = backend.estimate(proxy, segment, shot, proxy_lens(known, proxy, crop) if known else None)
     solution = build_solution(shot, result.estimates, backend.name, result.gap_reason).mapped(
         proxy.to_clip_pixels(crop)
     )
     folder.mkdir()
+    MotionChecks.of(shot, changes).save(checks_path(folder, span))
     mask = _over_whole_frame(solution.overlay_mask, crop, proxy.info.proxy_size)
     replace(solution, overlay_mask=mask).save(solution_path(folder, span))
     if maps := {name: value for name, value in vars(result).items() if name.startswith("depth") and value is not None}:

@@ -6,6 +6,7 @@ import pytest
 from support.poses import FPS, path, tracked, true_estimate
 
 from motionscape.config.pose import GateSettings
+from motionscape.poses.false_motion.checks import MotionChecks, checks_path
 from motionscape.poses.gate.columns import COLUMNS
 from motionscape.poses.recover import build_solution
 from motionscape.poses.solution import depth_path, solution_path
@@ -20,6 +21,7 @@ def gated(folder, truth, span=None, solved=None):
     segment, estimate = Span(START, START + len(truth)), true_estimate(truth)
     estimates = [estimate.take(rows) for rows in solved] if solved else [estimate]
     build_solution(tracked(truth), estimates, "tracks").save(solution_path(folder, segment))
+    MotionChecks(np.zeros(len(truth), bool), np.array(np.inf), np.array(0)).save(checks_path(folder, segment))
     return posed_parts(folder, span or segment, TIMELINE, GateSettings(), 2.0)
 
 

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motionscape.cameras import Trajectory
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
+from motionscape.poses.false_motion.checks import DRIFTING_SKY, MotionChecks, checks_path
 from motionscape.poses.gate.decision import Part, apply_gate
 from motionscape.poses.solution import Solution, depth_path, solution_path, solved_spans
 from motionscape.timeline import Rejection, Span, Timeline, runs
@@ -34,9 +35,8 @@ def posed_parts(
         return [], []
     segment = next(solved for solved in solved_spans(folder) if solved.overlap(span) == span)
     solution, start = Solution.load(solution_path(folder, segment)), segment.start_frame
-    parts, rejected = apply_gate(
-        solution, span.shifted(-start), Timeline(timeline.edges_s[start:]), settings, min_seconds
-    )
+    checks, timeline = MotionChecks.load(checks_path(folder, segment)), Timeline(timeline.edges_s[start:])
+    parts, rejected = _gated(solution, checks, span.shifted(-start), timeline, settings, min_seconds)
     posed = []
     for part in parts:
         trajectory = part.trajectory(solution)
@@ -45,6 +45,27 @@ def posed_parts(
         trajectory = trajectory.normalised()
         posed.append(PosedPart(part.span.shifted(start), trajectory, arrays, _columns(solution, part, trajectory)))
     return posed, [Rejection(frames.shifted(start), "trajectories", reason) for frames, reason in rejected]
+
+
+def _gated(
+    solution: Solution, checks: MotionChecks, span: Span, timeline: Timeline, settings: GateSettings, min_seconds: float
+) -> tuple[list[Part], list[tuple[Span, str]]]:
+    """As `apply_gate`, but false motion goes first: it fits a camera too well for the gate to see it."""
+    rejected = [(span.overlap(frames), reason) for frames, reason in checks.without_camera() if span.overlap(frames)]
+    parts = []
+    for rest in span.without([frames for frames, _ in rejected]):
+        passed, failed = apply_gate(solution, rest, timeline, settings, min_seconds)
+        rejected += failed
+        for part in passed:
+            if checks.only_sky_drifts and _moves(part.trajectory(solution)):
+                rejected.append((part.span, DRIFTING_SKY))
+            else:
+                parts.append(part)
+    return parts, sorted(rejected)
+
+
+def _moves(trajectory: Trajectory) -> bool:
+    return bool(np.ptp(trajectory.cam_to_world[:, :3, 3], axis=0).max() > 1e-9)
 
 
 def _points(part: Part, trajectory: Trajectory) -> Array:
@@ -73,7 +94,7 @@ def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str
     rotation_only = "rotation" if turned_deg.max() > HOVER_TURN_DEG else "hover"
     return {
         "pose_backend": solution.backend,
-        "camera_movement": "moving" if np.abs(trajectory.cam_to_world[:, :3, 3]).max() > 1e-9 else rotation_only,
+        "camera_movement": "moving" if _moves(trajectory) else rotation_only,
         "fov_deg": float(np.degrees(np.arccos(sides[:, 2]).sum())),
         "focal_determined": part.piece.focal_determined,
         "rolling_shutter_s": part.piece.readout_s,
