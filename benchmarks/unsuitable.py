@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 
 from benchmarks.unsuitable_cases import FPS, KINDS, Case, Maker
 from motionscape.config.pose import GateSettings
@@ -97,7 +98,8 @@ def made_cases(proxies: list[Proxy], count: int, seed: int) -> None:
 def real_flights(proxies: list[Proxy]) -> None:
     rejected, scores, checks = dict.fromkeys(NEW_REASONS, 0), [], []
     total_s = added_s = 0.0
-    excerpts = faulty = altered = 0
+    excerpts = faulty = altered = doubled = 0
+    unchanged_s, least_change = 0.0, np.inf
     for proxy in proxies:
         span = proxy.timeline.whole
         with tempfile.TemporaryDirectory() as name:
@@ -105,7 +107,12 @@ def real_flights(proxies: list[Proxy]) -> None:
             outcome = curate(proxy, Path(name))
             total_s += time.process_time() - start_s
             checks += [MotionChecks.load(checks_path(Path(name, "solved"), span)) for _ in outcome.segments]
-        added_s += _checks_cpu_s(proxy)
+        changes, seconds = _timed_checks(proxy)
+        added_s, doubled = added_s + seconds, doubled + changes.doubled().sum()
+        unchanged_s = max(unchanged_s, np.diff(proxy.timeline.edges_s[[*changes.new_pictures, len(span)]]).max())
+        least_change = min(
+            least_change, median_filter(changes.levels[1:], round(len(span) / proxy.timeline.seconds(span))).min()
+        )
         for each in (each for each in outcome.rejections if each.reason in rejected):
             rejected[each.reason] += len(each.span)
         length = round(EXCERPT_S * len(span) / proxy.timeline.seconds(span))
@@ -119,11 +126,15 @@ def real_flights(proxies: list[Proxy]) -> None:
     for reason, limit in LIMITS.items():
         print(f"  {reason}: at most {max(each.get(reason, 0) for each in scores):.2f}, limit {limit}")
     print(f"  still picture: misfit at least {min(each.still_picture_misfit for each in checks):.3f}")
+    print(
+        f"  frozen: unchanged for at most {unchanged_s:.2f} s; median change over a second at least {least_change:.3f}"
+    )
+    print(f"  doubled: {doubled} frames")
     print(f"  drifting sky: share at most {max(each.still_ground_share for each in checks):.2f}")
     print(f"  the checks take {added_s:.1f} CPU-s, {added_s / (total_s - added_s):.1%} of the rest of the pose stage")
 
 
-def _checks_cpu_s(proxy: Proxy) -> float:
+def _timed_checks(proxy: Proxy) -> tuple[FrameChanges, float]:
     span, changes = proxy.timeline.whole, FrameChanges()
     frames = list(proxy.grey(span.frames, proxy.picture_area(span)))
     shot = TrackedShot.of(frames, proxy.timeline.time_s)
@@ -133,7 +144,7 @@ def _checks_cpu_s(proxy: Proxy) -> float:
     list(changes.watch(frames))
     changes.doubled()
     MotionChecks.of(shot, changes)
-    return time.process_time() - start_s
+    return changes, time.process_time() - start_s
 
 
 def main() -> None:
