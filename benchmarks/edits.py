@@ -99,11 +99,10 @@ def under_drifting_clouds(ground: Image, skyline: float, count: int, wind: Array
     overhead, results = np.dstack([x, np.full_like(x, 0.6 * width)]) / -y[..., None], []
     above_hills = y < -height * (0.12 + 0.02 * np.sin(10 * x / width))
     for number in range(count):
-        places = (100 * (overhead - number * wind) % 1023).astype(np.float32)
+        places = (100 * (overhead - number * wind) + (512, 100)).astype(np.float32)
+        sky = cv2.remap(clouds, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         results.append(ground.copy())
-        results[-1][:rows][above_hills] = np.clip(cv2.remap(clouds, places, None, cv2.INTER_LINEAR), 0, 255)[
-            above_hills, None
-        ]
+        results[-1][:rows][above_hills] = np.clip(sky, 0, 255)[above_hills, None]
     return results
 
 

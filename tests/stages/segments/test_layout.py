@@ -69,6 +69,10 @@ UNSUITABLE = {
     "fisheyes that fill the frame": (DUAL_FISHEYE, lambda: edits.dual_fisheye(panoramas(), 180, False)),
     "halves": (SPLIT_SCREEN, lambda: edits.pasted(flown(), flown(1), Crop(160, 0, 160, 180))),
     "unequal, with a divider": (SPLIT_SCREEN, lambda: edits.pasted(flown(), flown(1), Crop(110, 0, 210, 180), 3)),
+    "unequal, and both hovering": (
+        SPLIT_SCREEN,
+        lambda: edits.pasted(flown()[:1] * 6, flown(1)[:1] * 6, Crop(110, 0, 210, 180), 3, 0),
+    ),
     "one above the other": (SPLIT_SCREEN, lambda: edits.pasted(flown(), flown(1), Crop(0, 110, 320, 70))),
 }
 ORDINARY = {
@@ -76,6 +80,9 @@ ORDINARY = {
     "level, with an overlay": lambda: flown(3, tilt_deg=0, overlay=True),
     "hovering over houses": lambda: flown(4, motion=Motion(0), tilt_deg=90),
     "sea": sea,
+    "calm sea below a high horizon": lambda: (
+        [np.repeat([190, 80], [27 * 960, 153 * 960]).astype(np.uint8).reshape(180, 320, 3)] * 6
+    ),
     "along a lane marking": road,
     "tiny": lambda: [frame[:32, :48] for frame in flown()],
     "one frame": lambda: flown()[:1],

@@ -27,8 +27,7 @@ DUAL_FISHEYE = "the picture is a pair of fisheye views"
 STEREO = "the picture is a stereo pair"
 PANORAMA = "the picture is a panorama"
 SPLIT_SCREEN = "the picture is a split screen"
-# The first whose score is over its limit gives the reason: the others' pairs of views also have a seam.
-LIMITS = {DUAL_FISHEYE: 0.5, STEREO: 0.4, PANORAMA: 0.3, SPLIT_SCREEN: MIN_COVERAGE}
+LIMITS = {DUAL_FISHEYE: 0.4, STEREO: 0.4, PANORAMA: 0.3, SPLIT_SCREEN: MIN_COVERAGE}
 TAGS = {"stereo": STEREO, "spherical": PANORAMA}
 
 MOST_FRAMES, FEWEST_FRAMES = 8, 4
@@ -45,7 +44,9 @@ class FrameLayout:
 
     @property
     def fault(self) -> str:
-        return next((reason for reason, limit in LIMITS.items() if self.scores.get(reason, 0) > limit), "")
+        """The likeliest reason. A split screen comes last, since any pair of views has a seam too."""
+        over = [reason for reason, score in self.scores.items() if score > LIMITS[reason]]
+        return max(over, key=lambda reason: (reason != SPLIT_SCREEN, self.scores[reason]), default="")
 
 
 def with_layouts(segmentation: Segmentation, proxy: Proxy, store: Store) -> Segmentation:

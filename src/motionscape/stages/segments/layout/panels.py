@@ -22,6 +22,7 @@ from motionscape.stages.segments.layout.seams import (
 MIN_PANEL_SHARE = 0.2  # of the frame's side; a narrower band is a caption or a ticker
 INSET_SIDE_SHARES = 0.15, 0.7
 MAX_DIVIDER_PX = 6  # of a line drawn between two panels
+FULL_COVERAGE = 0.95
 MOST_EDGES = 8  # candidates in each direction
 
 
@@ -48,8 +49,9 @@ def _strongest(seams: Seams, is_seam: Callable[[Seams, int], bool]) -> float:
 
 
 def _is_upright_seam(columns: Seams, line: int) -> bool:
-    """A wall or a mast is most unlikely to halve the frame exactly, so there the panels need not move."""
-    return _halves(columns, line) or any(is_renewed(columns.beside(line, side)) for side in (-1, 1))
+    """A wall or a mast is most unlikely to halve the frame or to fill one column exactly. There, nothing need move."""
+    exact = _halves(columns, line) or columns.coverage[line] > FULL_COVERAGE
+    return exact or any(is_renewed(columns.beside(line, side)) for side in (-1, 1))
 
 
 def _is_level_seam(rows: Seams, line: int) -> bool:

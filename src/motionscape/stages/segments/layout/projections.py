@@ -90,8 +90,10 @@ def _shared_rim(halves: tuple[Array, Array], size: tuple[int, int]) -> float:
     first, second = (half[:, np.round(y).astype(int), np.round(x).astype(int)].swapaxes(0, 1) for half in halves)
     # Both the outer and the inner half of the rim must match, which chance seldom brings about.
     arcs = np.split(np.arange(RIM_SAMPLES), 2)
-    control, *rims = (
+    mirror_effect, *rims = (
         min(_correlation_without_horizon(one[:, arc], other[:, arc]) for arc in arcs)
         for one, other in zip(first, second, strict=True)
     )
-    return max(rims) - max(control, 0)
+    best = 1 + int(np.argmax(rims))
+    same_heights = _correlation_without_horizon(first[best], second[best, :, -np.arange(RIM_SAMPLES)].T)
+    return max(rims) - max(mirror_effect, same_heights, 0)
