@@ -62,7 +62,7 @@ def test_a_hover_that_sways_by_a_fraction_of_a_pixel_stays(curated):
 
 def test_doubled_frames_are_noticed_in_small_compressed_video(curated):
     slow = flown(Flight(4, SIZE, FPS, 1.25, Motion(8)))
-    (part,), _ = curated([frame for frame in slow for _ in range(2)], crf=23)
+    (part,), _ = curated([frame for frame in slow for _ in range(2)], crf=25)
     assert part.columns["repeated_share"] == pytest.approx(0.5, abs=0.04)
 
 
