@@ -8,8 +8,7 @@ rule segments:
 
 rule segments_video:
     input:
-        VIDEO.info,
-        VIDEO.frames,
+        rules.ingest_video.output,
         VIDEO.shots,
         [VIDEO.relevance] * SETTINGS.relevance.enabled,
     output:

@@ -175,6 +175,9 @@ def test_tidy_spares_the_published_work_after_a_run_that_stopped_halfway(workflo
     workflow.run("flow", segments={"min_seconds": 3})  # after which no video's own jobs use most of it
     workflow.run("tidy")
     assert workflow.stored() >= before
+    (workflow.output / "edits.csv").write_text("video,start,end,action\na.mp4,1,3,keep\n")
+    workflow.run()  # which needs the proxies back
+    assert [(clip["end_frame"], clip["kept_by_user"]) for clip in workflow.clips] == [(135, True), (70, False)]
 
 
 def test_new_prompts_run_no_model_on_the_video(workflow):

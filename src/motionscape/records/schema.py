@@ -33,7 +33,7 @@ _CLIP = [
     Column("frame_times_s", pa.list_(pa.float64()), "Each frame's true time if the source's rate varies; else null."),
     Column("width", pa.int32(), "In pixels, upright."),
     Column("height", pa.int32(), "In pixels, upright."),
-    Column("crop_x", pa.int32(), "The left edge of the picture inside any black bars."),
+    Column("crop_x", pa.int32(), "The left edge of the picture inside any bars, black or blurred."),
     Column("crop_y", pa.int32(), "Its top edge."),
     Column("crop_width", pa.int32(), "Its width."),
     Column("crop_height", pa.int32(), "Its height."),

@@ -14,7 +14,8 @@ DROPPED = "edits", "dropped in the edits sheet"  # the stage and the reason
 @dataclass(frozen=True)
 class Segment:
     span: Span
-    crop: Crop  # the picture without its black bars, in proxy pixels
+    crop: Crop  # the picture without its bars, in proxy pixels
+    insets: tuple[Crop, ...] = ()  # other pictures that lie over it, in pixels of the crop
 
 
 @dataclass(frozen=True)
