@@ -25,6 +25,8 @@ class GateSettings(Section):
     """Least parallax of a moving clip, in multiples of its error, times the square root of its seconds."""
     max_scale_ratio: float = Field(1.2, gt=1)
     """Largest ratio between the depths of the same points, measured before and after a frame."""
+    max_scale_uncertainty: PositiveFloat = 0.12
+    """Largest likely drift of the scale within a clip; 0.1 is 10%. A path that may drift more is cut into clips."""
     max_flat_zoom: PositiveFloat = 0.025
     """Largest magnification without parallax, over a few seconds, that may be published as forward flight."""
 

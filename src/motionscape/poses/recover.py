@@ -8,7 +8,7 @@ import numpy as np
 from motionscape.cameras import Lens, Trajectory
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array, Image
-from motionscape.poses.gate.decision import TOO_FEW_TRACKS, apply_gate
+from motionscape.poses.gate.decision import SCALE_UNCERTAIN, TOO_FEW_TRACKS, apply_gate
 from motionscape.poses.gate.evidence import cross_validate
 from motionscape.poses.solution import Estimate, Solution
 from motionscape.poses.solver.solve import solve
@@ -39,5 +39,5 @@ def recover_trajectory(
     timeline = Timeline(np.append(time_s, time_s[-1]))
     parts, rejected = apply_gate(solution, timeline.whole, timeline, settings or GateSettings(), 0.0)
     if rejected or len(parts) > 1:
-        return Recovery(None, max(rejected, key=lambda item: len(item[0]))[1] if rejected else TOO_FEW_TRACKS)
+        return Recovery(None, max(rejected, key=lambda item: len(item[0]))[1] if rejected else SCALE_UNCERTAIN)
     return Recovery(parts[0].trajectory(solution).normalised())

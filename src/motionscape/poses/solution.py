@@ -41,6 +41,7 @@ class Evidence:
     jump_px: Array  # the median change of that error since the frame before
     scale_links: Array  # tracks whose depth is measured both before and after the frame
     scale_change: Array  # the log of the ratio of those two depths, less what noise could account for
+    scale_drift: Array  # N,K: likely values of the log of the true speed over the path's, each up to a constant
     parallax_px: Array  # motion over the seconds around the frame that no turn explains
     flat_zoom: Array  # magnification over those seconds, where a turn and a zoom explain the motion as well
     excess_error: Array  # the error over those seconds, in multiples of the least that any cameras could leave

@@ -11,12 +11,14 @@ import numpy as np
 from motionscape.cameras import Lens, PixelMap, Trajectory, pixel_grid
 from motionscape.core.arrays import Array, Image
 from motionscape.render import effects
-from motionscape.render.motion import Motion, PoseAt, rotation, through
+from motionscape.render.motion import MARGIN_S, STEP_S, Motion, PoseAt, rotation, through
 from motionscape.render.view import Optics, View, wrapped
 from motionscape.render.world import world
 from motionscape.video.writer import write_video
 
 STRAIGHT_AHEAD = Motion()
+CLIMB_S = 0.4  # over which a pilot smooths the hills
+BARE_M = 300.0
 STREAK_STEP = 4  # pixels between the points at which blur is worked out
 
 
@@ -28,6 +30,8 @@ class Flight:
     seconds: float = 3.0
     motion: Motion | Array = STRAIGHT_AHEAD  # or cam_to_world for each frame, in metres; that sets the length too
     altitude_m: float = 45.0  # where the path is closest to the ground; trees and roofs reach 14
+    follows_ground: bool = False  # rises and falls with the hills, to stay near that altitude
+    bare: bool = False  # no trees or buildings stand near the path
     tilt_deg: float = 20.0  # how far down the first camera looks
     fov_deg: float = 80.0  # from side to side, of a pinhole lens
     lens: Lens | None = None  # replaces `fov_deg`
@@ -194,10 +198,13 @@ class Flight:
         town = world().towns[self.seed % len(world().towns)]
         place[:2, 3] = town - place[:2, :2] @ rng.uniform((-120, 150), (120, 330))
         track = (place @ from_origin(self._flown_s))[:, :3, 3]
+        ticks, hills = self._hills(lambda time_s: place @ from_origin(time_s))
+        track[:, 2] += np.interp(self._flown_s, ticks, hills)
         place[2, 3] = self.altitude_m - (track[:, 2] - world().ground_height(track[:, :2])).min()
 
         def pose_at(time_s: Array) -> Array:
             poses = place @ from_origin(time_s)
+            poses[:, 2, 3] += np.interp(time_s, ticks, hills)
             if self.crop_drift:
                 right, down = np.degrees(np.arctan(self._drift(time_s) / self._lens.intrinsics[:2])).T
                 poses[:, :3, :3] = poses[:, :3, :3] @ rotation(1, right) @ rotation(0, -down)
@@ -205,13 +212,20 @@ class Flight:
 
         return pose_at
 
+    def _hills(self, pose_at: PoseAt) -> tuple[Array, Array]:
+        """Times, and the smoothed height of the ground under the camera at each; zero unless it is followed."""
+        if not self.follows_ground:
+            return np.zeros(1), np.zeros(1)
+        ticks = np.arange(-MARGIN_S / 2, self._flown_s.max() + MARGIN_S / 2, STEP_S)
+        heights = world().ground_height(pose_at(ticks)[:, :2, 3]).astype(float)
+        return ticks, cv2.GaussianBlur(heights[None], (0, 0), CLIMB_S / STEP_S, sigmaY=1e-3)[0]
+
     @cached_property
     def _obstacles(self) -> Array:
         """All but those that the camera would hit."""
         obstacles = world().obstacles
-        if self.altitude_m < 25:
+        if self.altitude_m < 25 or self.bare:
             for position in self._pose_at(self._flown_s)[::2, :3, 3]:
-                obstacles = obstacles[
-                    np.linalg.norm(wrapped(obstacles[:, :3] - position), axis=1) > obstacles[:, 3] + 2
-                ]
+                distance = np.linalg.norm(wrapped(obstacles[:, :3] - position), axis=1)
+                obstacles = obstacles[distance > obstacles[:, 3] + (BARE_M if self.bare else 2)]
         return obstacles

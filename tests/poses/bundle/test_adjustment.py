@@ -43,15 +43,16 @@ def test_banded_solution_is_the_dense_one():
 def test_gradient_matches_finite_differences(true_bundle):
     rng = np.random.default_rng(1)
     lens_model = replace(
-        true_bundle.lens_model, values=true_bundle.lens_model.values + np.array([1, 0, 90, -90, 4, 1, 4, 1]) / 200
+        true_bundle.lens_model,
+        values=true_bundle.lens_model.values + np.array([1, 0, 90, -90, 4, 1, 4] + [1] * 11) / 200,
     )
     cameras = stepped(true_bundle.cameras, rng.normal(0, 1e-3, (8, 9)))
     bundle = replace(true_bundle, lens_model=lens_model, cameras=cameras, noise=2.0)
     options = BundleOptions(
-        0, dict.fromkeys(range(8), 1e9), zooms=True, shifts=True, points=False, time_s=np.arange(8) / 7
+        0, dict.fromkeys(range(18), 1e9), zooms=True, shifts=True, points=False, time_s=np.arange(8) / 7
     )
     system = linearise(bundle.triangulated(0), options)
-    for value in range(8):
+    for value in range(18):
         moved = (
             replace(bundle, lens_model=lens_model.with_values([value], lens_model.values[value] + d))
             for d in (1e-6, -1e-6)

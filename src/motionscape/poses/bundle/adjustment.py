@@ -7,14 +7,29 @@ import numpy as np
 
 from motionscape.core.arrays import Array
 from motionscape.poses.bundle import reprojection
-from motionscape.poses.bundle.lens_model import CX, CY, READOUT, LensModel
+from motionscape.poses.bundle.lens_model import CX, CY, READOUT, STRETCH, LensModel
 from motionscape.poses.bundle.priors import AccelerationPrior, CropPrior, Prior, SpeedPrior, ZoomPrior
 from motionscape.poses.bundle.schur import BandedSystem
-from motionscape.poses.bundle.state import BEARING, INVERSE, PRIOR_INVERSE, SHIFT, ZOOM, stepped
+from motionscape.poses.bundle.state import (
+    BEARING,
+    CENTRE,
+    INVERSE,
+    POINT_WIDTH,
+    PRIOR_INVERSE,
+    PRIOR_WEIGHT,
+    SHIFT,
+    ZOOM,
+    rotations,
+    stepped,
+)
 from motionscape.poses.tracking.tracks import RS_SHIFT, SQRT_INFO, XY, Tracks
 
 # Errors of tracking are far from independent, so priors are weighed as if there were only this many samples.
 INDEPENDENT_SAMPLES = 200
+DEPTH_PRIOR_WEIGHT, NEGLIGIBLE_WEIGHT = 0.25, 1e-4  # in noise variances; the second only keeps the equations regular
+MEASURED_PARALLAX_PX = 10.0
+FLAT_RELIEF = 0.25  # in a flat scene, most inverse depths are within this share of the usual one
+COST_JITTER = 0.02  # share of the cost
 HALF_WEIGHT_CHI2, OUTLIER_CHI2 = 0.5, 150.0  # reduced chi-squares at which a track has half its weight, and none
 
 
@@ -35,7 +50,9 @@ class Bundle:
         cls, tracks: Tracks, cameras: Array, lens_model: LensModel, noise: float, prior_inverse: Array | float
     ) -> Self:
         """With each point on the ray of its first sample, at the usual distance."""
-        bundle = cls(tracks, cameras, np.empty((len(tracks), 5)), tracks.first, lens_model, noise)
+        bundle = cls(
+            tracks, cameras, np.full((len(tracks), POINT_WIDTH), DEPTH_PRIOR_WEIGHT), tracks.first, lens_model, noise
+        )
         bundle.points[:, BEARING] = bundle.rays(tracks.first, tracks.start)
         bundle.points[:, INVERSE] = bundle.points[:, PRIOR_INVERSE] = prior_inverse
         return bundle
@@ -102,6 +119,23 @@ class Bundle:
         logs, counts = (np.convolve(sums + 1e-3 * sums.mean(), window)[15:-15] for sums in totals)
         return np.exp(-logs / np.maximum(counts, 1e-9))
 
+    def with_depth_prior(self, scene_depth: Array) -> Self:
+        """With a pull towards each camera's scene depth, but only on the points that have too little parallax.
+
+        Thousands of near points would all pull one way, and make the scale drift wherever the ground comes close.
+        A flat scene keeps the pull on every point, since nothing else tells its tilt from a turn of the camera.
+        """
+        points, first, last = self.points.copy(), self.cameras[self.anchors], self.cameras[self.tracks.end - 1]
+        points[:, PRIOR_INVERSE] = 1 / scene_depth[self.anchors]
+        towards = np.einsum("nij,nj->ni", rotations(first), points[:, BEARING])
+        baseline = np.linalg.norm(np.cross(towards, last[:, CENTRE] - first[:, CENTRE]), axis=1)
+        parallax_px = baseline * points[:, [INVERSE, PRIOR_INVERSE]].max(axis=1) * self.lens_model.focal
+        measured = parallax_px > MEASURED_PARALLAX_PX
+        relief = np.abs(points[measured, INVERSE] / points[measured, PRIOR_INVERSE] - 1)
+        measured &= (relief > FLAT_RELIEF).sum() > len(relief) / 2
+        points[:, PRIOR_WEIGHT] = np.where(measured, NEGLIGIBLE_WEIGHT, DEPTH_PRIOR_WEIGHT)
+        return replace(self, points=points)
+
     def arguments(self) -> tuple[Array, ...]:
         spans = np.stack([self.tracks.first, self.tracks.count, self.tracks.start, self.anchors], axis=1)
         return spans, self.tracks.samples, self.cameras, self.lens_model.packed, self.points
@@ -112,9 +146,7 @@ class BundleOptions:
     """Which parameters an adjustment may change, and their priors."""
 
     fixed: int = 1  # leading cameras that stay
-    lens_model: dict[int, float] = field(
-        default_factory=dict
-    )  # which values, and the standard deviation of each one's prior
+    lens_model: dict[int, float] = field(default_factory=dict)  # the free values, and the sigma of each one's prior
     expected: LensModel | None = None  # the mean of those priors
     zooms: bool = False
     shifts: bool = False
@@ -160,8 +192,10 @@ class BundleOptions:
 def linearise(bundle: Bundle, options: BundleOptions) -> BandedSystem:
     cameras, block = len(bundle.cameras) - options.fixed, options.block
     reach = max(min(int(bundle.tracks.count.max(initial=0)), cameras) if options.points else 0, 4)
-    system = BandedSystem.zeros(cameras * block, reach * block, reprojection.LENS_PARAMETERS)
-    layout = options.fixed, block, bool(options.lens_model), not options.points
+    # Most adjustments free no stretch, or no lens at all, and needn't pay for those columns.
+    shared = 0 if not options.lens_model else STRETCH[-1] + 1 if max(options.lens_model) in STRETCH else STRETCH[0]
+    system = BandedSystem.zeros(cameras * block, reach * block, shared)
+    layout = options.fixed, block, not options.points
     reprojection.schur_reduce(*bundle.arguments(), bundle.noise, bundle.track_weights, *layout, *vars(system).values())
     for prior in options.priors():
         terms = prior.terms(bundle.cameras)
@@ -193,19 +227,23 @@ def adjust(bundle: Bundle, options: BundleOptions, steps: int, tolerance: float 
     return bundle
 
 
-def gauss_newton(bundle: Bundle, options: BundleOptions, steps: int, tolerance: float = 1e-3) -> Bundle:
-    """The best of some undamped steps, uphill or not. They cross a curved valley along which `adjust` would crawl."""
-    best = bundle = bundle.triangulated()
+def gauss_newton(bundle: Bundle, options: BundleOptions, steps: int, tolerance: float = 2e-4) -> Bundle:
+    """Undamped steps, uphill or not. They cross a curved valley, such as scale drift's, where `adjust` crawls.
+
+    The cost hardly falls along such a valley, and jumps whenever a track becomes an outlier. So the result is the last
+    step that is about as good as any, not the best one.
+    """
+    result = bundle = bundle.triangulated()
     least = cost = options.cost(bundle)
     for _ in range(steps):
         if not (trial := _try_step(bundle, options, linearise(bundle, options), 1e-9)):
             break
         bundle, before = trial.triangulated(), cost
-        if (cost := options.cost(bundle)) < least:
-            best, least = bundle, cost
+        if (cost := options.cost(bundle)) < (1 + COST_JITTER) * least:
+            result, least = bundle, min(cost, least)
         if abs(cost - before) < tolerance * cost:
             break
-    return best
+    return result
 
 
 def _try_step(bundle: Bundle, options: BundleOptions, system: BandedSystem, damping: float) -> Bundle | None:
@@ -219,6 +257,10 @@ def _try_step(bundle: Bundle, options: BundleOptions, system: BandedSystem, damp
     cameras = bundle.cameras.copy()
     step = step.reshape(-1, options.block)
     step[:, options.held] = 0
+    if options.points and options.fixed <= 1 and (bundle.points[:, PRIOR_WEIGHT] < DEPTH_PRIOR_WEIGHT).any():
+        # The depth prior no longer fixes the scale gauge, so the step must not change the size of the whole.
+        centres = cameras[options.fixed :, CENTRE] - cameras[0, CENTRE]
+        step[:, 3:6] -= centres * (step[:, 3:6] * centres).sum() / (np.square(centres).sum() + 1e-300)
     cameras[options.fixed :] = stepped(cameras[options.fixed :], step)
     return replace(
         bundle,

@@ -9,14 +9,14 @@ from motionscape.core.arrays import Array
 from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust, gauss_newton, linearise
 from motionscape.poses.bundle.lens_model import ALPHA, CX, CY, LOG_ASPECT, LOG_FOCAL, QUARTIC, READOUT, STRETCH
 from motionscape.poses.bundle.priors import speed_change_sigma, view_turn_rates
-from motionscape.poses.bundle.state import CENTRE, PRIOR_INVERSE
+from motionscape.poses.bundle.state import CENTRE
 
 # The standard deviation of the prior on each intrinsic parameter.
 ROLLING_SHUTTER = {READOUT: 0.4}
 FOCAL_AND_DISTORTION = {LOG_FOCAL: 0.28, ALPHA: 0.25}
 OFF_CENTRE = {CX: 10.0, CY: 10.0, QUARTIC: 0.05}
 ASPECT_RATIO = {LOG_ASPECT: 0.05}
-WIDE_MODE = {STRETCH: 0.15, LOG_ASPECT: 0.15, QUARTIC: 0.3}
+WIDE_MODE = dict.fromkeys(STRETCH, 0.5) | {LOG_ASPECT: 0.15}
 MAX_FOCAL_UNCERTAINTY = 0.3  # under this, the error of the focal length has been a few percent at most
 
 
@@ -40,7 +40,7 @@ class Fit:
         for _ in range(2):
             bundle = fit.bundle.triangulated()
             depth = bundle.scene_depth()
-            bundle.points[:, PRIOR_INVERSE] = 1 / depth[bundle.anchors]
+            bundle = bundle.with_depth_prior(depth)
             turn_rate, speed_sigma = (
                 view_turn_rates(bundle.cameras, time_s),
                 speed_change_sigma(bundle.cameras, time_s, depth),

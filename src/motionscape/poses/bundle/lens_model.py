@@ -4,7 +4,9 @@ A ray (x, y, z) of length 1 lands at `focal * (x, y) / (z + alpha * (1 - z))` (t
 rectilinear lens, 0.5 for a stereographic and about 0.65 for an equidistant one), and is seen farther out, by
 `quartic * r**4` of the radius r at which it is seen (1 in the corners). A frame's *framing* is the log of a zoom and a
 shift in pixels, applied last. `readout` is the time from the top row to the bottom one, in frame intervals.
-`stretch` is the share by which an action camera's wide mode has pulled out the left and right edges.
+
+The *stretch* of an action camera's wide mode is not radial. It moves a pixel outwards by shares of its two offsets from
+the middle, each a polynomial in their squares u and v (1 at the edges): u, v, u², uv, v² and, sideways only, u³.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +17,8 @@ import numpy as np
 from motionscape.cameras import Lens, pixel_grid
 from motionscape.core.arrays import Array
 
-LOG_FOCAL, LOG_ASPECT, CX, CY, ALPHA, QUARTIC, READOUT, STRETCH = range(8)
+LOG_FOCAL, LOG_ASPECT, CX, CY, ALPHA, QUARTIC, READOUT = range(7)
+STRETCH = list(range(7, 18))  # six coefficients for x, then five for y
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,19 @@ class LensModel:
     @classmethod
     def usual(cls, size: tuple[int, int], focal_share: float = 0.7, alpha: float = 0.0) -> Self:
         """By default a camera drone's lens, which sees 71 degrees along the picture's long side."""
-        return cls(
-            np.array([np.log(focal_share * max(size)), 0, (size[0] - 1) / 2, (size[1] - 1) / 2, alpha, 0, 0, 0]), size
-        )
+        return cls.of(size, np.log(focal_share * max(size)), 0, (size[0] - 1) / 2, (size[1] - 1) / 2, alpha)
+
+    @classmethod
+    def of(cls, size: tuple[int, int], *leading: float) -> Self:
+        """With the remaining values at zero."""
+        return cls(np.pad(np.array(leading, float), (0, STRETCH[-1] + 1 - len(leading))), size)
 
     @classmethod
     def nearest(cls, lens: Lens, size: tuple[int, int]) -> Self:
         fx, fy, cx, cy = lens.intrinsics
         pixels = _sample_pixels(size)
         rays = lens.rays(pixels)
-        family = [cls(np.array([np.log(fx), np.log(fy / fx), cx, cy, a / 20, 0, 0, 0]), size) for a in range(-6, 21)]
+        family = [cls.of(size, np.log(fx), np.log(fy / fx), cx, cy, a / 20) for a in range(-6, 21)]
         return min(family, key=lambda lens_model: np.abs(lens_model.project(rays) - pixels).mean())
 
     @property
@@ -46,7 +52,12 @@ class LensModel:
     def packed(self) -> Array:
         """As the compiled loops take it."""
         width, height = self.size
-        return np.array([*np.exp(self.values[:2]), *self.values[2:], 4 / (width**2 + height**2), (width - 1) / 2])
+        per_area, middle = 4 / (width**2 + height**2), (np.array(self.size) - 1) / 2
+        return np.concatenate([np.exp(self.values[:2]), self.values[2:], [per_area], middle])
+
+    @property
+    def stretched(self) -> bool:
+        return bool(self.values[STRETCH].any())
 
     def with_values(self, which: Array | list[int], values: Array | float) -> Self:
         changed = self.values.copy()
@@ -62,11 +73,15 @@ class LensModel:
         )
 
     def rays(self, pixels: Array) -> Array:
-        focal, aspect, cx, cy, alpha, quartic, _, stretch, per_area, middle = self.packed
+        packed = self.packed
+        (focal, aspect, cx, cy, alpha, quartic), per_area, middle = packed[:6], packed[-3], packed[-2:]
         flat = (pixels - (cx, cy)) / (1, aspect)
-        if quartic or stretch:
+        if quartic:
             flat *= 1 - quartic * (np.square(flat).sum(axis=1, keepdims=True) * per_area) ** 2
-            flat[:, 0] -= stretch * (pixels[:, 0] - middle) ** 3 / middle**2
+        if self.stretched:
+            u, v = np.square(pixels / middle - 1).T
+            monomials = np.column_stack([u, v, u * u, u * v, v * v, u**3])
+            flat -= (pixels - middle) * (monomials @ np.append(self.values[STRETCH], 0).reshape(2, 6).T) / (1, aspect)
         flat /= focal
         square = np.square(flat).sum(axis=1, keepdims=True)
         z = (1 - alpha**2 * square) / (alpha * np.sqrt(np.maximum(1 - (2 * alpha - 1) * square, 0)) + 1 - alpha)

@@ -4,11 +4,13 @@ Only nearby cameras share points, so the matrix is a band, with a border for the
 Solving it takes time and memory linear in the number of cameras.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg.lapack import dtbtrs
 
 from motionscape.core.arrays import Array
 
@@ -34,15 +36,26 @@ class BandedSystem:
         entries = unknowns[:, i] * self.band.shape[1] + unknowns[:, j] - unknowns[:, i]
         np.add.at(self.band.reshape(-1), entries[free[:, i]], (weighted @ jacobians)[:, i, j][free[:, i]])
 
+    def draw(self, count: int) -> Array:
+        """count,n: seeded random steps of the cameras whose covariance is the inverse of the band."""
+        noise = np.random.default_rng(0).normal(size=(len(self.band), count))
+        for damping in (1e-10, 1e-7, 1e-4):
+            with suppress(np.linalg.LinAlgError):
+                return dtbtrs(self._factor(damping), noise, "L", "T")[0].T
+        return noise.T / 1e-9
+
+    def _factor(self, damping: float) -> Array:
+        damped = self.band.copy()
+        damped[:, 0] += damping * np.abs(damped[:, 0]) + 1e-9
+        return cholesky_banded(damped.T, overwrite_ab=True, lower=True, check_finite=False)
+
     def solve(self, damping: float, free: Array, precision: Array, gradient: Array) -> tuple[Array, Array, Array]:
         """The cameras' step, the `free` shared unknowns' step, and what the data alone knows about those.
 
         `precision` and `gradient` are the curvature and gradient of a prior on each free unknown.
         Raises `LinAlgError` if there is too little damping.
         """
-        damped = self.band.copy()
-        damped[:, 0] += damping * np.abs(damped[:, 0]) + 1e-9
-        factor = cholesky_banded(damped.T, overwrite_ab=True, lower=True, check_finite=False)
+        factor = self._factor(damping)
         columns = np.append(free, len(self.corner) - 1)
         border = self.border[:, columns]
         solved = cho_solve_banded((factor, True), border, check_finite=False)

@@ -7,8 +7,10 @@ from motionscape.core.arrays import Array
 
 # Columns of a camera: its cam_to_world rotation, row by row; its centre; its zoom; its shift in pixels.
 ROTATION, CENTRE, ZOOM, SHIFT = slice(0, 9), slice(9, 12), 12, slice(13, 15)
-# Columns of a point: its bearing in the anchor camera; its inverse distance; the mean of the prior on that.
-BEARING, INVERSE, PRIOR_INVERSE = slice(0, 3), 3, 4
+# Columns of a point: its bearing in the anchor camera; its inverse distance; the mean of the prior on that, and the
+# prior's weight in noise variances.
+BEARING, INVERSE, PRIOR_INVERSE, PRIOR_WEIGHT = slice(0, 3), 3, 4, 5
+POINT_WIDTH = 6
 
 
 def cameras_at_origin(count: int) -> Array:

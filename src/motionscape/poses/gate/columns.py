@@ -22,6 +22,11 @@ COLUMNS = [
     Column(
         "pose_scale_ratio", pa.float32(), "Largest ratio of depths measured before and after a frame; 1 is perfect."
     ),
+    Column(
+        "pose_scale_uncertainty",
+        pa.float32(),
+        "How far the scale, and so the speed, is likely to drift within the clip; 0.05 is 5%.",
+    ),
     Column("pose_tracks", pa.int32(), "Fewest held-out tracks that confirm a frame."),
     Column(
         "parallax_px",

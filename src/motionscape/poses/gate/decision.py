@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motionscape.cameras import Trajectory
 from motionscape.config.pose import GateSettings
 from motionscape.core.arrays import Array
+from motionscape.poses.gate.scale_cuts import certain_spans, scale_uncertainty
 from motionscape.poses.solution import MIN_MOVE_PX, REFERENCE_SIZE_PX, Piece, Solution
 from motionscape.timeline import Span, Timeline, runs
 
@@ -16,10 +17,12 @@ POOR_FIT = "the camera path does not fit the picture"
 POSITION_JUMP = "the camera path jumps"
 SCALE_JUMP = "the scale of the camera path jumps"
 SCALE_UNLINKED = "the scale of the camera path can't be carried across"
+SCALE_UNCERTAIN = "the scale of the camera path is too uncertain"
 MAYBE_ZOOM = "a zoom can't be told from forward flight"
 TOO_SLIGHT = "the movement is too slight to measure against the errors"
 TOO_SHORT = "the stable part of the camera path is too short"
 
+MIN_DRIFTING_EXTENT = 0.5  # scene depths; within less, a wrong scale misplaces the camera too little to cut for
 CLEARLY_LINKED = 10
 COASTING_S, COASTING_RATIO = 0.7, 1.6
 MEDIAN_HALF_WINDOW_S = 0.15
@@ -43,6 +46,16 @@ class Part:
         errors = self.piece.evidence.wide_error_px[self.rows]
         return float(np.nanpercentile(errors, 75)) if np.isfinite(errors).mean() > 0.25 else np.nan
 
+    @property
+    def scale_uncertainty(self) -> float:
+        return scale_uncertainty(self.piece.evidence.scale_drift[self.rows])
+
+    @property
+    def extent(self) -> float:
+        """The diagonal of the box around its path, in scene depths."""
+        trajectory = self.piece.trajectory.take(self.rows)
+        return np.linalg.norm(np.ptp(trajectory.cam_to_world[:, :3, 3], axis=0)) / np.median(trajectory.scene_depth)
+
     def trajectory(self, solution: Solution) -> Trajectory:
         """In the piece's world, and without a movement that is too small to have been measured."""
         trajectory = self.piece.trajectory.take(self.rows)
@@ -51,8 +64,7 @@ class Part:
             * REFERENCE_SIZE_PX
             / max(solution.picture_width, solution.picture_height)
         )
-        extent = np.linalg.norm(np.ptp(trajectory.cam_to_world[:, :3, 3], axis=0)) / np.median(trajectory.scene_depth)
-        if extent * focal_px >= MIN_MOVE_PX:
+        if self.extent * focal_px >= MIN_MOVE_PX:
             return trajectory
         cam_to_world = trajectory.cam_to_world.copy()
         cam_to_world[:, :3, 3] = cam_to_world[0, :3, 3]
@@ -69,10 +81,16 @@ def apply_gate(
         faults[:] = _faults(piece, settings)
         for run in runs(faults == ""):
             if kept := run.shifted(piece.first).overlap(span):
-                part = Part(kept, piece)
+                whole = Part(kept, piece)
                 long_enough = timeline.lasts(kept, min_seconds) and len(kept) > 1
-                reasons[kept.rows] = fault = _part_fault(part, solution, settings) if long_enough else TOO_SHORT
-                parts += [] if fault else [part]
+                fault = _part_fault(whole, solution, settings) if long_enough else TOO_SHORT
+                reasons[kept.rows] = fault or SCALE_UNCERTAIN
+                drift = piece.evidence.scale_drift[whole.rows]
+                limit = settings.max_scale_uncertainty if whole.extent > MIN_DRIFTING_EXTENT else np.inf
+                for certain in [] if fault else certain_spans(drift, kept, timeline, limit, min_seconds):
+                    part = Part(certain, piece)
+                    reasons[certain.rows] = fault = _part_fault(part, solution, settings)
+                    parts += [] if fault else [part]
     reasons = reasons[span.rows]
     rejected = [(run.shifted(span.start_frame), why) for why in set(reasons) - {""} for run in runs(reasons == why)]
     return parts, sorted(rejected)

@@ -1,5 +1,7 @@
 """Cross-validates any back end's cameras on the held-out tracks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from motionscape.cameras import Lens, Trajectory
@@ -17,9 +19,11 @@ from motionscape.poses.bundle.state import (
     rotations,
 )
 from motionscape.poses.gate.scale_consistency import measure_scale
+from motionscape.poses.gate.scale_drift import scale_drift
 from motionscape.poses.gate.scene_depth import scene_depth
 from motionscape.poses.gate.wide_baseline import compare_views
 from motionscape.poses.solution import REFERENCE_SIZE_PX, Estimate, Evidence, Piece
+from motionscape.poses.solver.keyframes import choose_keyframes, longest_track
 from motionscape.poses.tracking.tracked_shot import TrackedShot, to_solver_lens
 from motionscape.poses.tracking.tracks import SQRT_INFO, XY, Tracks, principal_weights, quantile_by
 
@@ -62,6 +66,7 @@ def cross_validate(shot: TrackedShot, estimate: Estimate) -> Piece:
         jump_px=quantile_by(frame[linked], jump[linked], frames, weights=weight[linked]),
         scale_links=scale_links,
         scale_change=scale_change,
+        scale_drift=_scale_drift(views, shot.step_px[estimate.first :][:frames], time_s, depth),
         **compare_views(views, time_s),
     )
     trajectory = Trajectory(
@@ -103,15 +108,24 @@ def _held_out(shot: TrackedShot, estimate: Estimate, longest: int) -> Bundle:
     )
 
 
-def _triangulated(views: Bundle, longest: int) -> Bundle:
+def _triangulated(views: Bundle, longest: int, fewest: int = 3) -> Bundle:
     tracks, cameras = views.tracks.split(longest)[0], views.cameras
-    tracks = tracks.take(tracks.count >= 3)
+    tracks = tracks.take(tracks.count >= fewest)
     # The scale is the back end's own, so each point starts far away compared with the path from which it is seen.
     path = path_lengths(cameras)
     flown = np.maximum(path[tracks.end - 1] - path[tracks.first], 1e-3 * path[-1] / len(path) or 1.0)
     bundle = Bundle.from_first_rays(tracks, cameras, views.lens_model, NOISE_PX, 0.1 / flown)
     bundle.points[:, INVERSE] /= 10
     return bundle.triangulated(12)
+
+
+def _scale_drift(views: Bundle, step_px: Array, time_s: Array, depth: Array) -> Array:
+    if len(time_s) < 3 or np.ptp(time_s) <= 0:
+        return np.zeros((len(time_s), 1))
+    keyframes = choose_keyframes(views.tracks, step_px, time_s)
+    keys = replace(views, tracks=views.tracks.at(keyframes), cameras=views.cameras[keyframes])
+    keys = _triangulated(keys, longest_track(time_s[keyframes]), fewest=2)
+    return scale_drift(keys, time_s[keyframes], depth[keyframes], time_s)
 
 
 def _placed_points(bundle: Bundle) -> tuple[Array, Array]:

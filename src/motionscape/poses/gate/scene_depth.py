@@ -1,32 +1,50 @@
 """How far away the scene is in each frame, which sets the scale of a clip."""
 
-import numpy as np
-from scipy.spatial import KDTree
+from itertools import pairwise
 
+import numpy as np
+
+from motionscape.cameras import pixel_grid
 from motionscape.core.arrays import Array
 from motionscape.poses.bundle.adjustment import Bundle
 from motionscape.poses.bundle.state import INVERSE, path_lengths
+from motionscape.poses.tracking.patches import fit_local_affine
 from motionscape.poses.tracking.tracks import XY, quantile_by
 
-NEIGHBOURS, WIDEST_GAP = 3, 0.15  # the gap is a share of the long side
+GRID = (20, 12)  # places across the picture at which depth is taken
+NEIGHBOURHOOD = 0.07  # of the long side
 SKY = 0.03  # of the inverse depth of a frame's nearest fifth; what is farther counts as sky
 FARTHEST = 1e4  # times the path's length; the depth given to a scene that shows no parallax
+_PLACES = ((pixel_grid(GRID).reshape(-1, 2) + 0.5) / GRID).T
 
 
 def scene_depth(bundle: Bundle, inlier: Array, inverse_depth: Array) -> Array:
     """The median over the picture, without the sky. The arguments have a value for each sample, as in `tracks.flat`."""
     (_, frame, row), frames = bundle.tracks.flat(), bundle.tracks.frames
-    frame, row, inverse_depth = frame[inlier], row[inlier], inverse_depth[inlier]
-    area = _areas(frame, bundle.tracks.samples[row, XY] / max(bundle.tracks.size))
-    area *= inverse_depth >= SKY * quantile_by(frame, inverse_depth, frames, 0.8)[frame]
-    return _filled_in(quantile_by(frame, inverse_depth, frames, weights=area), bundle)
+    order = np.flatnonzero(inlier)[np.argsort(frame[inlier], kind="stable")]
+    xy, inverse_depth = bundle.tracks.samples[row[order], XY] / bundle.tracks.size, inverse_depth[order]
+    edges = np.searchsorted(frame[order], np.arange(frames + 1))
+    medians = [_median(xy[a:b], inverse_depth[a:b], bundle.tracks.size) for a, b in pairwise(edges)]
+    return _filled_in(np.array(medians), bundle)
 
 
-def _areas(frame: Array, xy_share: Array) -> Array:
-    """How much of its frame each sample stands for. Far things are sharp and crowded with points; near ones blur."""
-    apart = np.column_stack([2.0 * frame, xy_share])  # no sample has a neighbour in another frame
-    distance = KDTree(apart).query(apart, [NEIGHBOURS + 1])[0][:, 0]
-    return np.clip(distance, 1e-3, WIDEST_GAP) ** 2
+def _median(xy_share: Array, inverse_depth: Array, size: tuple[int, int]) -> float:
+    """Far things are sharp and crowded with points, while near ground is a blur with none.
+
+    So inverse depth, which is affine in the pixels of any plane, is carried over the picture by local affine fits.
+    """
+    if not (unit := inverse_depth.max(initial=0)):
+        return np.nan
+    shape = np.divide(size, max(size))
+    known, fits = np.ones((5, len(inverse_depth)), np.float32), np.empty((_PLACES.shape[1], 2, 3))
+    known[:2], known[2] = (xy_share * shape).T, inverse_depth / unit
+    x, y = np.ascontiguousarray(_PLACES * shape[:, None], np.float32)
+    fit_local_affine(known, x, y, NEIGHBOURHOOD, fits)
+    values = fits[:, 0, 2]
+    # A fit reaches across the skyline, so the nearest point must be on the ground too.
+    nearest = known[2, (np.square(x[:, None] - known[0]) + np.square(y[:, None] - known[1])).argmin(axis=1)]
+    ground = np.sort(values[np.minimum(values, nearest) >= SKY * np.sort(values)[len(values) * 4 // 5]])
+    return float(unit * ground[len(ground) // 2]) if len(ground) else np.nan
 
 
 def _filled_in(inverse_depth: Array, bundle: Bundle) -> Array:

@@ -12,6 +12,7 @@ from motionscape.poses.bundle.state import (
     BEARING,
     CENTRE,
     INVERSE,
+    POINT_WIDTH,
     PRIOR_INVERSE,
     ROTATION,
     cameras_at_origin,
@@ -51,7 +52,7 @@ class IncrementalMapper:
     ) -> None:
         """`start` holds the first cameras, with the scene about 1 away. `tracks` are in order of first keyframe."""
         self.tracks, self.time_s, self.lens_model, self.options = tracks, time_s, lens_model, options
-        self.cameras, self.points = cameras_at_origin(tracks.frames), np.zeros((len(tracks), 5))
+        self.cameras, self.points = cameras_at_origin(tracks.frames), np.zeros((len(tracks), POINT_WIDTH))
         self.longest, self.prior_inverse = int(tracks.count.max()), 1.0
         self.end, self.initialized = len(start), 0  # the keyframes and the tracks that have an estimate
         self.cameras[: self.end] = start

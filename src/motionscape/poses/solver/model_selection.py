@@ -14,7 +14,7 @@ from motionscape.poses.bundle.fit import (
     WIDE_MODE,
     Fit,
 )
-from motionscape.poses.bundle.lens_model import ALPHA, QUARTIC, READOUT, STRETCH, LensModel
+from motionscape.poses.bundle.lens_model import ALPHA, QUARTIC, READOUT, LensModel
 from motionscape.poses.bundle.state import SHIFT
 from motionscape.poses.solver.incremental import WINDOW, reconstruct_backwards, reconstruct_forwards
 from motionscape.poses.solver.pure_rotation import select_pure_rotation
@@ -45,13 +45,10 @@ def solve_keyframes(tracks: Tracks, time_s: Array, known: LensModel | None) -> F
         ):
             fit = cropped
     if not known and not fit.options.shifts:
-        for terms, min_gain in (
-            (WIDE_MODE, MIN_STRETCH_GAIN),
-            (OFF_CENTRE, MIN_TERM_GAIN),
-            (ASPECT_RATIO, MIN_TERM_GAIN),
-        ):
-            fit = _with(fit, terms, min_gain)
-    for term, small in ((STRETCH, 0.03), (READOUT, 0.2), (ALPHA, 0.2)):
+        for terms in (OFF_CENTRE, ASPECT_RATIO):
+            fit = _with(fit, terms, MIN_TERM_GAIN)
+        fit = with_stretch(fit)
+    for term, small in ((READOUT, 0.2), (ALPHA, 0.2)):
         fit = _without(fit, term, small)
     return select_pure_rotation(fit) or _final_adjustment(resolve_depth_reversal(fit))
 
@@ -68,6 +65,11 @@ def _final_adjustment(fit: Fit) -> Fit:
     # Once the tracks have fixed the lens, a pull towards the usual one only makes the scale drift in long turns.
     expected = fit.bundle.lens_model if fit.focal_uncertainty() < MAX_FOCAL_UNCERTAINTY else fit.options.expected
     return fit.gauss_newton(6, expected=expected).refined()
+
+
+def with_stretch(fit: Fit) -> Fit:
+    """With a wide mode's stretch, if the tracks call for it."""
+    return _with(fit, WIDE_MODE, MIN_STRETCH_GAIN)
 
 
 def _with(fit: Fit, terms: dict[int, float], min_gain: float) -> Fit:
@@ -92,4 +94,4 @@ def _without(fit: Fit, term: int, small: float) -> Fit:
     plainer = replace(fit, bundle=replace(fit.bundle, lens_model=lens_model.with_values([term], 0))).adjusted(
         3, lens_model=others
     )
-    return plainer if fit.gain_over(plainer) < (MIN_STRETCH_GAIN if term == STRETCH else MIN_TERM_GAIN) else fit
+    return plainer if fit.gain_over(plainer) < MIN_TERM_GAIN else fit

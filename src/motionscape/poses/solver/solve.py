@@ -3,23 +3,27 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation, Slerp
 
 from motionscape.cameras import Lens
 from motionscape.core.arrays import Array
 from motionscape.poses.bundle.adjustment import adjust
 from motionscape.poses.bundle.fit import MAX_FOCAL_UNCERTAINTY, Fit
-from motionscape.poses.bundle.lens_model import READOUT, STRETCH, LensModel
+from motionscape.poses.bundle.lens_model import READOUT, LensModel
 from motionscape.poses.bundle.priors import view_turn_rates
 from motionscape.poses.bundle.state import (
     CENTRE,
     ROTATION,
     SHIFT,
+    ZOOM,
     rotations,
 )
 from motionscape.poses.solution import Estimate
+from motionscape.poses.solver.keyframes import choose_keyframes, longest_track
 from motionscape.poses.solver.model_selection import solve_keyframes
 from motionscape.poses.solver.stretched_lens import unstretched
+from motionscape.poses.solver.varying_focal import measure_zoom, rezoomed, unzoomed
 from motionscape.poses.solver.zoom import detect_zoom
 from motionscape.poses.tracking.tracked_shot import TrackedShot, to_solver_lens
 from motionscape.poses.tracking.tracks import Tracks
@@ -27,11 +31,6 @@ from motionscape.timeline import Span, runs
 
 MIN_LINKS = 12  # with fewer tracks from one frame to the next, the shot is solved in separate pieces
 MIN_FRAMES = 5
-MAX_TRACK_KEYFRAMES = 30  # keyframes; this sets the width of the band
-KEYFRAME_SHIFT = 0.08  # of the picture's long side
-KEYFRAME_S = 0.5
-MIN_KEYFRAMES = 18
-KEYFRAME_TURNOVER = 0.3  # share of the tracks
 MAX_INLIER_CHI2 = 12  # per degree of freedom of a track
 ZOOMS = "the lens zooms"
 
@@ -52,18 +51,22 @@ def _solve_span(shot: TrackedShot, span: Span, lens: Lens | None, retries: int =
     step_px, time_s = shot.step_px[span.rows][distinct], shot.time_s[span.rows][distinct]
     keyframes = choose_keyframes(tracks, step_px, time_s)
     tracks, lens_model = to_solver_lens(tracks, lens) if lens else (tracks, None)
-    key_tracks, owners = tracks.at(keyframes).split(MAX_TRACK_KEYFRAMES)
+    key_tracks, owners = tracks.at(keyframes).split(longest_track(time_s[keyframes]))
     if len(key_tracks) < MIN_LINKS:
         return []
     fit, rows = solve_keyframes(key_tracks, time_s[keyframes], lens_model), np.cumsum(~repeated) - 1
-    zooms = np.interp(rows, keyframes, detect_zoom(fit, time_s[keyframes])) > 0
-    stretched = bool(fit.bundle.lens_model.values[STRETCH])
-    plain = unstretched(fit, time_s[keyframes]) if stretched else fit
-    # Frames are measured with the stretch for as long as the keyframes keep their true poses.
-    measured = fit if plain.bundle.cameras is fit.bundle.cameras else plain
-    cameras = localize_frames(measured, tracks.take(owners), keyframes, time_s)[rows]
+    zooms, magnification = np.interp(rows, keyframes, detect_zoom(fit, time_s[keyframes])) > 0, np.ones(len(time_s))
+    if zooms.any() and not lens and (measured := measure_zoom(fit)):
+        fit, magnification = measured[0], np.exp(PchipInterpolator(time_s[keyframes], np.log(measured[1]))(time_s))
+        tracks, zooms = unzoomed(tracks, magnification), np.zeros(len(rows), bool)
+    stretched = fit.bundle.lens_model.stretched
+    cameras, lens_model = localize_frames(fit, tracks.take(owners), keyframes, time_s), fit.bundle.lens_model
+    if stretched:
+        cameras, lens_model = unstretched(fit, cameras, time_s)
     determined = not stretched and not zooms.any() and fit.focal_uncertainty() < MAX_FOCAL_UNCERTAINTY
-    estimate = _estimate(span.start_frame, cameras, plain.bundle.lens_model, lens, determined)
+    estimate = _estimate(
+        span.start_frame, rezoomed(cameras, magnification, lens_model)[rows], lens_model, lens, determined
+    )
     if not zooms.any():
         return [estimate]
     # A zoom has bent the path around it, and leaves a lens that nobody knows.
@@ -78,23 +81,8 @@ def _estimate(first: int, cameras: Array, lens_model: LensModel, known: Lens | N
     cam_to_world = np.tile(np.eye(4), (len(cameras), 1, 1))
     cam_to_world[:, :3, :3], cam_to_world[:, :3, 3] = rotations(cameras), cameras[:, CENTRE]
     lens, readout = known or lens_model.lens(), float(lens_model.values[READOUT])
-    intrinsics = lens.intrinsics + np.pad(cameras[:, SHIFT], ((0, 0), (2, 0)))
+    intrinsics = np.hstack([lens.intrinsics[:2] * cameras[:, ZOOM, None], lens.intrinsics[2:] + cameras[:, SHIFT]])
     return Estimate(first, cam_to_world, intrinsics, lens.camera_model, lens.distortion, determined, readout)
-
-
-def choose_keyframes(tracks: Tracks, step_px: Array, time_s: Array) -> Array:
-    """A new one whenever the picture has moved, time has passed or tracks have ended."""
-    ended = np.bincount(tracks.end, minlength=tracks.frames + 1)[:-1]
-    by_time = np.diff(time_s, prepend=time_s[0]) / min(KEYFRAME_S, (time_s[-1] - time_s[0]) / MIN_KEYFRAMES)
-    by_shift = step_px / (KEYFRAME_SHIFT * max(tracks.size))
-    urgency = np.maximum.reduce([by_shift, by_time, ended / (KEYFRAME_TURNOVER * tracks.links() + 1)])
-    keyframes, due = [0], 0.0
-    for frame in range(1, tracks.frames - 1):
-        due += urgency[frame]
-        if due + urgency[frame + 1] / 2 >= 1:
-            keyframes.append(frame)
-            due = 0.0
-    return np.array([*keyframes, tracks.frames - 1])
 
 
 def localize_frames(fit: Fit, tracks: Tracks, keyframes: Array, time_s: Array) -> Array:
@@ -111,5 +99,7 @@ def localize_frames(fit: Fit, tracks: Tracks, keyframes: Array, time_s: Array) -
     )
     frames = frames.take(keys.reduced_chi2 < MAX_INLIER_CHI2)
     depth = np.interp(time_s, time_s[keyframes], keys.scene_depth())
-    options = replace(fit.options, fixed=fixed, lens_model={}, points=False, time_s=time_s, scene_depth=depth)
+    options = replace(
+        fit.options, fixed=fixed, lens_model={}, zooms=False, points=False, time_s=time_s, scene_depth=depth
+    )
     return adjust(frames, replace(options, turn_rate=view_turn_rates(cameras, time_s)), 6, 0.003).cameras[fixed:]

@@ -36,7 +36,7 @@ def _spliced(fit: Fit, other: Fit, borrowed: Array) -> Fit:
         step = turn @ (now[CENTRE] - before[CENTRE]) * (scale[k] if borrowed[k] else 1)
         cameras[k, ROTATION], cameras[k, CENTRE] = (turn @ rotations(now)).ravel(), cameras[k - 1, CENTRE] + step
     points, anchors = other.bundle.points.copy(), fit.bundle.anchors
-    points[:, INVERSE:] /= scale[anchors, None]
+    points[:, [INVERSE, PRIOR_INVERSE]] /= scale[anchors, None]
     points = np.where(borrowed[anchors, None], points, fit.bundle.points)
     bundle = replace(fit.bundle, cameras=cameras, points=points, noise=2 * fit.bundle.noise)
     return replace(fit, bundle=bundle.triangulated(8)).adjusted(3)

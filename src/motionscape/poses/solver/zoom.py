@@ -10,7 +10,7 @@ from motionscape.poses.bundle.state import ZOOM, path_lengths, rotations
 
 AROUND_S, AROUND_KEYFRAMES = 1.5, 4  # the least that is looked at on either side
 MIN_LOG_ZOOM = 0.012  # of its log, over that window
-MIN_GAIN, MAX_NEEDED_GAIN = 0.01, 0.3  # shares of the cost that a zoom must save, with exact and with poor tracks
+MIN_GAIN, MAX_NEEDED_GAIN = 0.01, 0.06  # shares of the cost that a zoom must save, with exact and with poor tracks
 GAIN_PER_PX4 = 80  # how that share grows with the fourth power of the noise
 TRACKING_BIAS_PX = 0.015
 FALSE_ZOOM_PER_MOVE = 0.15  # log zoom per scene depth flown or radian turned

@@ -83,6 +83,7 @@ def _columns(solution: Solution, part: Part, trajectory: Trajectory) -> dict[str
         "pose_wide_error_px": part.wide_error_px,
         "pose_jump_px": float(np.nan_to_num(evidence.jump_px).max()),
         "pose_scale_ratio": float(np.exp(np.abs(evidence.scale_change).max())),
+        "pose_scale_uncertainty": part.scale_uncertainty,
         "pose_tracks": int(evidence.support[1:].min()),
         "parallax_px": float(np.median(evidence.parallax_px)),
         "overlay_share": None if np.isnan(solution.overlay_share) else solution.overlay_share,

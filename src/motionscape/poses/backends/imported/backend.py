@@ -112,7 +112,8 @@ def _with_their_lens(stretch: Estimate, given: GivenPoses, shot: TrackedShot, po
         if not (known := exact if exact.sum() > 2 else np.isfinite(poses[:, 0, 0])).any():
             return stretch
         lens = fit_lens(shot, replace(stretch, cam_to_world=poses), np.flatnonzero(known))
-        intrinsics = stretch.intrinsics - stretch.intrinsics[0] + lens.intrinsics
+        focal, centre = np.hsplit(stretch.intrinsics, 2)
+        intrinsics = np.hstack([focal / focal[0] * lens.intrinsics[:2], centre - centre[0] + lens.intrinsics[2:]])
         theirs = replace(stretch, intrinsics=intrinsics, camera_model=lens.camera_model, distortion=lens.distortion)
     differs = abs(np.median(np.log(theirs.intrinsics[:, 0] / stretch.intrinsics[:, 0]))) > SAME_FOCAL
     return stretch if stretch.focal_determined and differs else theirs

@@ -12,7 +12,7 @@ from motionscape.poses.backends.shot_lens import first_lens
 from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust
 from motionscape.poses.bundle.fit import FOCAL_AND_DISTORTION, OFF_CENTRE
 from motionscape.poses.bundle.lens_model import ALPHA, QUARTIC, READOUT, LensModel
-from motionscape.poses.bundle.state import CENTRE, ROTATION, SHIFT, cameras_at_origin, path_lengths
+from motionscape.poses.bundle.state import CENTRE, ROTATION, SHIFT, ZOOM, cameras_at_origin, path_lengths
 from motionscape.poses.solution import Estimate
 from motionscape.poses.tracking.tracked_shot import TrackedShot
 from motionscape.timeline import TIME_SLACK_S
@@ -63,6 +63,7 @@ def fit_lens(shot: TrackedShot, estimate: Estimate, rows: Array) -> Lens:
     cameras = cameras_at_origin(len(rows))
     cameras[:, ROTATION], cameras[:, CENTRE] = poses[:, :3, :3].reshape(-1, 9), poses[:, :3, 3]
     cameras[:, SHIFT] = estimate.intrinsics[rows, 2:] - lens.intrinsics[2:]
+    cameras[:, ZOOM] = estimate.intrinsics[rows, 0] / lens.intrinsics[0]
     # The scale is unknown, so each point starts far away compared with the path from which it is seen.
     path = path_lengths(cameras)
     flown = np.maximum(path[tracks.end - 1] - path[tracks.first], 1e-3 * path[-1] / len(path) or 1.0)
