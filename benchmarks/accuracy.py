@@ -43,6 +43,14 @@ def ate_percent(cam_to_world: Array, truth: Array) -> float:
     return 100 * ape.get_statistic(metrics.StatisticsType.rmse) / reference.path_length
 
 
+def speed_ratio(cam_to_world: Array, truth: Array, fps: float) -> float:
+    """How far the scale drifts: of the speed over a second beside the true one, the 95th percentile over the 5th."""
+    gap = min(round(fps), len(truth) - 1)
+    ours, theirs = (np.linalg.norm(poses[gap:, :3, 3] - poses[:-gap, :3, 3], axis=1) for poses in (cam_to_world, truth))
+    slow, fast = np.percentile(ours / theirs, (5, 95))
+    return float(fast / slow)
+
+
 def _path(cam_to_world: Array) -> PosePath3D:
     return PosePath3D(poses_se3=list(cam_to_world))
 

@@ -1,5 +1,6 @@
 """The baseline for poses: COLMAP with SIFT at 10 fps and 640 pixels, sequential matching and its global mapper."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 import pycolmap
 
+from benchmarks.timing import measured
 from motionscape.core.arrays import Array
 
 FPS, LONG_SIDE = 10, 640
@@ -19,10 +21,25 @@ class ColmapModel:
     sampled: int
     posed_frames: Array  # those in the largest model
     cam_to_world: Array
+    cpu_s: float
 
 
-def run_colmap(video: Path, scratch: Path, seconds: float | None = None) -> ColmapModel:
-    """On one thread, with an unknown lens, decoding included. `scratch` is a folder of its own."""
+def run_colmap(video: Path, seconds: float | None = None, cache: Path | None = None) -> ColmapModel:
+    """On one thread, with an unknown lens, decoding included. `cache` is a folder that keeps results by video name."""
+    kept = cache / f"{video.stem}{f'-{seconds:g}s' if seconds else ''}.npz" if cache else None
+    if kept and kept.exists():
+        with np.load(kept) as file:
+            return ColmapModel(**{name: value if value.ndim else value.item() for name, value in file.items()})
+    with tempfile.TemporaryDirectory() as scratch, measured() as cost:
+        result = _reconstruct(video, Path(scratch), seconds)
+    model = ColmapModel(*result, cost.cpu_s)
+    if kept:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(kept, **vars(model))
+    return model
+
+
+def _reconstruct(video: Path, scratch: Path, seconds: float | None) -> tuple[int, int, Array, Array]:
     images, database = scratch / "images", scratch / "colmap.db"
     images.mkdir(parents=True)
     frames = _write_samples(video, images, seconds)
@@ -43,7 +60,7 @@ def run_colmap(video: Path, scratch: Path, seconds: float | None = None) -> Colm
     for pose, image in zip(cam_to_world, posed, strict=True):
         pose[:3] = image.cam_from_world().inverse().matrix()
     numbers = np.array([int(Path(image.name).stem) for image in posed], int)
-    return ColmapModel(frames, len(list(images.iterdir())), numbers, cam_to_world)
+    return frames, len(list(images.iterdir())), numbers, cam_to_world
 
 
 def _write_samples(video: Path, folder: Path, seconds: float | None) -> int:

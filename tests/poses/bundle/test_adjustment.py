@@ -5,7 +5,7 @@ import pytest
 from support.poses import SIZE, path, tracked
 
 from motionscape.cameras import Lens, pixel_grid
-from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust, linearise
+from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, adjust, gauss_newton, linearise
 from motionscape.poses.bundle.lens_model import LensModel
 from motionscape.poses.bundle.priors import SpeedPrior
 from motionscape.poses.bundle.schur import BandedSystem
@@ -97,3 +97,15 @@ def test_a_change_of_depth_is_not_a_change_of_speed():
     time_s, cameras = np.arange(10) / 10, cameras_at_origin(10)
     cameras[:, CENTRE] = np.outer(time_s, (0, 0, 0.1))
     assert SpeedPrior(time_s, np.geomspace(4, 1, 10), 0.1).terms(cameras).cost < 1e-12
+
+
+def test_the_depth_prior_does_not_pull_on_the_scale():
+    poses, frames = path(Motion(30), seconds=2, tilt_deg=10), np.arange(0, 60, 3)
+    tracks, _ = tracked(poses, altitude=5, relief=1, noise_px=0, strays=0).tracks.at(frames).split(3)
+    cameras = cameras_at_origin(len(frames))
+    cameras[:, ROTATION], cameras[:, CENTRE] = poses[frames, :3, :3].reshape(-1, 9), poses[frames, :3, 3]
+    lens_model = LensModel.nearest(Lens.from_fov(SIZE, 80), SIZE)
+    bundle = Bundle.from_first_rays(tracks, cameras, lens_model, 1.0, 0.01).triangulated(10)
+    found = gauss_newton(bundle.with_depth_prior(np.geomspace(10, 40, 20)), BundleOptions(), 5)
+    steps = np.linalg.norm(np.diff(found.cameras[:, CENTRE], axis=0), axis=1)
+    assert steps.max() / steps.min() < 1.01

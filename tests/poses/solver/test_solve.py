@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.poses import FPS, SIZE, path, tracked
+from support.poses import FPS, SIZE, path, tracked, true_estimate
 
-from benchmarks.accuracy import pose_errors
+from benchmarks.accuracy import pose_errors, speed_ratio
 from motionscape.cameras import Lens
 from motionscape.poses.gate.evidence import cross_validate
 from motionscape.poses.solver.solve import ZOOMS, solve
@@ -124,3 +124,38 @@ def test_a_slight_zoom_is_not_faster_flight(zoom):
     samples = shot.tracks.samples
     samples[row, XY] = (samples[row, XY] - (319.5, 179.5)) * zoom ** (frame[:, None] / 90) + (319.5, 179.5)
     assert {estimate.fault for estimate in solve(shot, None)} == {ZOOMS}
+
+
+def warped(shot, warp):
+    """`warp` takes the samples' offsets from the middle of the picture, and their frames."""
+    for tracks in (shot.tracks, shot.held_out):
+        _, frame, row = tracks.flat()
+        tracks.samples[row, XY] = warp(tracks.samples[row, XY] - (319.5, 179.5), frame[:, None]) + np.array(
+            [319.5, 179.5]
+        )
+    return shot
+
+
+def test_a_wide_mode_does_not_make_the_scale_drift():
+    def stretch(xy, _):
+        u, v = np.square(xy / (319.5, 179.5)).T
+        return xy * np.column_stack([0.8 + 0.3 * u - 0.1 * u * u, 1 - 0.06 * u + 0.03 * v])
+
+    truth = path(Motion(30, weave_deg=25), seconds=4)
+    (estimate,) = solve(warped(tracked(truth, Lens.from_fov(SIZE, 110), altitude=8, relief=2), stretch), None)
+    assert speed_ratio(estimate.cam_to_world, truth, FPS) < 1.02
+
+
+def test_a_zoom_in_turning_flight_is_measured():
+    truth, zoom = path(WEAVE, seconds=4), 1.15 ** (np.arange(120) / 120)
+    (estimate,) = solve(warped(tracked(truth, altitude=15), lambda xy, frame: xy * zoom[frame]), None)
+    assert not estimate.fault and speed_ratio(estimate.cam_to_world, truth, FPS) < 1.03
+    np.testing.assert_allclose(estimate.intrinsics[:, 0], Lens.from_fov(SIZE, 80).intrinsics[0] * zoom, rtol=0.02)
+
+
+def test_scene_depth_counts_near_ground_that_has_no_tracks():
+    truth = path(Motion(15), seconds=1, tilt_deg=35)
+    shot = tracked(truth, relief=0, strays=0, points=500)
+    far = replace(shot, held_out=shot.held_out.take(shot.held_out.xy(shot.held_out.first)[:, 1] < 150))
+    depth = cross_validate(far, true_estimate(truth)).trajectory.scene_depth
+    assert np.median(depth) == pytest.approx(40 / np.sin(np.radians(35)), rel=0.15)

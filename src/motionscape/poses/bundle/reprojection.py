@@ -15,7 +15,7 @@ PLAIN_PARAMETERS = 7  # of the lens; those of a stretch follow
 X_POWERS, Y_POWERS = (3, 1, 5, 3, 1, 7), (1, 3, 1, 3, 5)  # of x in a stretch's terms for x, and of y in those for y
 BEHIND_PX = 30.0  # the error charged for a point that the lens can't see
 compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
-inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
+inlined = njit(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)  # counts no references
 index = np.uint64  # unsigned indices let loops vectorise
 Vector = tuple[float, float, float]
 
