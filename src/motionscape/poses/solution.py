@@ -26,6 +26,7 @@ class Estimate:
     focal_determined: bool = False  # by the motion, to within 5%; or given by the user
     readout: float = 0.0  # of a rolling shutter, in frame intervals; poses are those of the middle row
     fault: str = ""  # why the back end itself distrusts these frames
+    may_zoom: bool = False  # the lens zooms in this shot, so the gate does not trust the focal length to be as given
 
     def take(self, rows: Span) -> Self:
         poses, intrinsics = self.cam_to_world[rows.rows], self.intrinsics[rows.rows]

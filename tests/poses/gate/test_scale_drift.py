@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.poses import FPS, path, tracked, true_estimate
@@ -5,7 +7,8 @@ from support.poses import FPS, path, tracked, true_estimate
 from benchmarks.accuracy import speed_ratio
 from motionscape.config.pose import GateSettings
 from motionscape.poses.gate.decision import apply_gate
-from motionscape.poses.gate.scale_cuts import certain_spans
+from motionscape.poses.gate.evidence import cross_validate
+from motionscape.poses.gate.scale_cuts import certain_spans, scale_uncertainty
 from motionscape.poses.recover import build_solution
 from motionscape.render.motion import Motion
 from motionscape.timeline import Span, Timeline
@@ -36,6 +39,13 @@ def test_a_slow_drift_is_cut_into_clips_within_the_limit(flight):
     poses, parts = parts_with_drift(flight, 1.3)
     assert sum(len(part.span) for part in parts) > 270
     assert all(speed_ratio(poses[part.span.rows], flight[0][part.span.rows], FPS) < 1.12 for part in parts)
+
+
+def test_a_lens_that_may_zoom_makes_the_scale_less_certain(flight):
+    fixed, free = (
+        cross_validate(flight[1], replace(true_estimate(flight[0]), may_zoom=may_zoom)) for may_zoom in (False, True)
+    )
+    assert scale_uncertainty(free.evidence.scale_drift) > 1.2 * scale_uncertainty(fixed.evidence.scale_drift)
 
 
 def test_frames_of_unknown_scale_are_left_out():

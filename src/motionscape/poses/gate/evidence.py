@@ -66,7 +66,7 @@ def cross_validate(shot: TrackedShot, estimate: Estimate) -> Piece:
         jump_px=quantile_by(frame[linked], jump[linked], frames, weights=weight[linked]),
         scale_links=scale_links,
         scale_change=scale_change,
-        scale_drift=_scale_drift(views, shot.step_px[estimate.first :][:frames], time_s, depth),
+        scale_drift=_scale_drift(views, shot.step_px[estimate.first :][:frames], time_s, depth, estimate.may_zoom),
         **compare_views(views, time_s),
     )
     trajectory = Trajectory(
@@ -119,13 +119,13 @@ def _triangulated(views: Bundle, longest: int, fewest: int = 3) -> Bundle:
     return bundle.triangulated(12)
 
 
-def _scale_drift(views: Bundle, step_px: Array, time_s: Array, depth: Array) -> Array:
+def _scale_drift(views: Bundle, step_px: Array, time_s: Array, depth: Array, may_zoom: bool) -> Array:
     if len(time_s) < 3 or np.ptp(time_s) <= 0:
         return np.zeros((len(time_s), 1))
     keyframes = choose_keyframes(views.tracks, step_px, time_s)
     keys = replace(views, tracks=views.tracks.at(keyframes), cameras=views.cameras[keyframes])
     keys = _triangulated(keys, longest_track(time_s[keyframes]), fewest=2)
-    return scale_drift(keys, time_s[keyframes], depth[keyframes], time_s)
+    return scale_drift(keys, time_s[keyframes], depth[keyframes], time_s, may_zoom)
 
 
 def _placed_points(bundle: Bundle) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from motionscape.core.arrays import Array
 from motionscape.poses.bundle.adjustment import Bundle, BundleOptions, linearise
 from motionscape.poses.bundle.fit import FOCAL_AND_DISTORTION, ROLLING_SHUTTER, Fit
 from motionscape.poses.bundle.priors import view_turn_rates
-from motionscape.poses.bundle.state import CENTRE, ZOOM, rotations
+from motionscape.poses.bundle.state import CENTRE, rotations
 from motionscape.poses.solver.model_selection import with_stretch
 
 DRAWS = 12
@@ -20,10 +20,10 @@ DRAWS = 12
 WINDOW_S, WINDOW_DEPTHS = 1.0, 0.1
 
 
-def scale_drift(keys: Bundle, keyframe_s: Array, scene_depth: Array, time_s: Array) -> Array:
+def scale_drift(keys: Bundle, keyframe_s: Array, scene_depth: Array, time_s: Array, may_zoom: bool) -> Array:
     """N,DRAWS: for each frame, likely values of the log of its true speed over the trajectory's, each up to a constant.
 
-    `keys` has the trajectory's cameras and triangulated held-out tracks at the keyframes, as `scene_depth` does.
+    `keys` holds the trajectory's keyframes with the held-out tracks. `scene_depth` is for those keyframes too.
     """
     steps = _steps(keys.cameras, keys.cameras[:, CENTRE])
     flown = np.append(0, np.cumsum(np.linalg.norm(steps, axis=1) / scene_depth[1:]))
@@ -37,7 +37,7 @@ def scale_drift(keys: Bundle, keyframe_s: Array, scene_depth: Array, time_s: Arr
         across, squared = (each[..., last] - each[..., first] for each in sums)
         return across / (squared + 1e-300)
 
-    fit = _readjusted(keys, keyframe_s)
+    fit = _readjusted(keys, keyframe_s, may_zoom)
     cameras = fit.bundle.cameras
     new_steps = _steps(cameras, cameras[:, CENTRE])
     moves = linearise(fit.bundle, fit.options).draw(DRAWS).reshape(DRAWS, -1, fit.options.block)[..., 3:6]
@@ -46,13 +46,13 @@ def scale_drift(keys: Bundle, keyframe_s: Array, scene_depth: Array, time_s: Arr
     return np.column_stack([np.interp(time_s, (keyframe_s[first] + keyframe_s[last]) / 2, each) for each in drift])
 
 
-def _readjusted(keys: Bundle, time_s: Array) -> Fit:
+def _readjusted(keys: Bundle, time_s: Array, may_zoom: bool) -> Fit:
     depth = keys.scene_depth()
     keys = replace(keys.with_depth_prior(depth), noise=keys.measured_noise())
     options = BundleOptions(
         lens_model=FOCAL_AND_DISTORTION | ROLLING_SHUTTER,
         expected=keys.lens_model,
-        zooms=bool(np.ptp(keys.cameras[:, ZOOM])),
+        zooms=may_zoom,
         time_s=time_s,
         scene_depth=depth,
         turn_rate=view_turn_rates(keys.cameras, time_s),

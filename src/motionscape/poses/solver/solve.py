@@ -68,12 +68,13 @@ def _solve_span(shot: TrackedShot, span: Span, lens: Lens | None, retries: int =
         span.start_frame, rezoomed(cameras, magnification, lens_model)[rows], lens_model, lens, determined
     )
     if not zooms.any():
-        return [estimate]
+        return [replace(estimate, may_zoom=fit.options.zooms)]
     # A zoom has bent the path around it, and leaves a lens that nobody knows.
     zooms |= retries == 0
     estimates = [replace(estimate.take(run), fault=ZOOMS) for run in runs(zooms)]
     for run in runs(~zooms):
-        estimates += _solve_span(shot, run.shifted(span.start_frame), None, retries - 1)
+        steadier = _solve_span(shot, run.shifted(span.start_frame), None, retries - 1)
+        estimates += [replace(each, may_zoom=True) for each in steadier]
     return sorted(estimates, key=lambda estimate: estimate.first)
 
 

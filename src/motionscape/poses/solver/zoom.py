@@ -1,4 +1,4 @@
-"""Finds where the lens zooms. In flight that is so like flying faster that it can be noticed, but not measured."""
+"""Finds where the lens zooms, which in flight is very like flying faster."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
