@@ -5,14 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from motionscape.core.arrays import Array
-from motionscape.poses.bundle.fit import Fit
+from motionscape.poses.bundle.fit import MAX_FOCAL_UNCERTAINTY, Fit
 from motionscape.poses.bundle.lens_model import CX, CY, LensModel
 from motionscape.poses.bundle.state import SHIFT, ZOOM
 from motionscape.poses.solver.model_selection import solve_keyframes
 from motionscape.poses.tracking.tracks import RS_SHIFT, XY, Tracks
-
-# Of `Fit.focal_uncertainty`. Straight flight, in which a zoom is nearly a change of speed, has more.
-MAX_ZOOM_UNCERTAINTY = 2.0
 
 
 def measure_zoom(fit: Fit) -> tuple[Fit, Array] | None:
@@ -26,9 +23,9 @@ def measure_zoom(fit: Fit) -> tuple[Fit, Array] | None:
         return None
     first = _with_zoom(fit)
     magnification = first.bundle.cameras[:, ZOOM] / first.bundle.cameras[:, ZOOM].min()
-    second = _with_zoom(solve_keyframes(unzoomed(tracks, magnification), time_s, None))
-    measured = second.options.moves and second.focal_uncertainty() < MAX_ZOOM_UNCERTAINTY
-    return (second, magnification) if measured else None
+    second = solve_keyframes(unzoomed(tracks, magnification), time_s, None)
+    measured = second.options.moves and second.focal_uncertainty() < MAX_FOCAL_UNCERTAINTY
+    return (_with_zoom(second), magnification) if measured else None
 
 
 def _with_zoom(fit: Fit) -> Fit:
