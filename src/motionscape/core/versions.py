@@ -11,7 +11,7 @@ VERSIONS = {
     "captions": 1,
     "clip_weights": 1,
     "clips": 1,
-    "continuation": 1,
+    "continuation": 2,
     "continuation_cases": 1,
     "continuation_weights": 1,
     "cosmos": 1,
@@ -31,7 +31,7 @@ VERSIONS = {
     "relevance": 1,
     "relevance_prompts": 1,
     "report": 1,
-    "sample": 1,
+    "sample": 2,
     "segments": 2,
     "shots": 1,
     "spans": 2,
@@ -39,7 +39,7 @@ VERSIONS = {
     "trajectories": 2,
     # Costly parts that outlast changes to the rest of their stage.
     "descriptions": 1,
-    "droid": 1,
-    "imported_poses": 1,
-    "tracks": 1,
+    "droid": 2,
+    "imported_poses": 2,
+    "tracks": 2,
 }

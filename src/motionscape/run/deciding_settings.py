@@ -13,6 +13,7 @@ BY_REASON = {
     decision.POOR_FIT: ["pose.gate.max_error_px", "pose.gate.max_wide_error_px", "pose.gate.max_excess_error"],
     decision.POSITION_JUMP: ["pose.gate.max_jump_ratio"],
     decision.SCALE_JUMP: ["pose.gate.max_scale_ratio"],
+    decision.SCALE_UNCERTAIN: ["pose.gate.max_scale_uncertainty"],
     decision.MAYBE_ZOOM: ["pose.gate.max_flat_zoom"],
     decision.TOO_SLIGHT: ["pose.gate.min_parallax_ratio"],
 }
