@@ -129,7 +129,7 @@ def describe(flight: Flight, shot: TrackedShot) -> str:
             words.append(f"ATE {pose_errors(trajectory.cam_to_world, true_poses, flight.fps).ate_percent:.2f}%")
         else:
             words.append(f"path {path:.3f} depths")
-        if flight.there_and_back:
+        if flight.there_and_back and len(part.span) == len(flight):
             words.append(f"ends {np.linalg.norm(centres[-1]) / path:.2%} from its start")
         focal_error = trajectory.intrinsics[0, 0] / truth.intrinsics[0, 0] - 1
         words.append(f"focal {focal_error:+.1%}" if part.piece.focal_determined else "focal undetermined")

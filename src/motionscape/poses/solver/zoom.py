@@ -10,7 +10,9 @@ from motionscape.poses.bundle.state import ZOOM, path_lengths, rotations
 
 AROUND_S, AROUND_KEYFRAMES = 1.5, 4  # the least that is looked at on either side
 MIN_LOG_ZOOM = 0.012  # of its log, over that window
-MIN_GAIN, MAX_NEEDED_GAIN = 0.01, 0.06  # shares of the cost that a zoom must save, with exact and with poor tracks
+MIN_GAIN, MAX_NEEDED_GAIN = 0.01, 0.3  # shares of the cost that a zoom must save, with exact and with poor tracks
+# In fast flight, the noise is that of the tracker, not of waves or leaves, and a zoom can take up little of it.
+FAST_MOVEMENT, FAST_NEEDED_GAIN = 0.5, 0.06  # scene depths and radians in a window; and a share of the cost
 GAIN_PER_PX4 = 80  # how that share grows with the fourth power of the noise
 TRACKING_BIAS_PX = 0.015
 FALSE_ZOOM_PER_MOVE = 0.15  # log zoom per scene depth flown or radian turned
@@ -51,7 +53,8 @@ def _needed_gain(noise: float, change: Array, movement: Array) -> Array:
     from_bias = (TRACKING_BIAS_PX / noise) ** 2 * np.minimum(2 * MIN_LOG_ZOOM / (change + 1e-9), 1)
     # Points that rush past are tracked least well, and their errors add up as the camera moves.
     from_motion = np.clip(FALSE_ZOOM_PER_MOVE * movement / (change + 1e-9), 1, 5)
-    return np.minimum((MIN_GAIN + GAIN_PER_PX4 * noise**4) * from_motion, MAX_NEEDED_GAIN) + from_bias
+    most = np.where(movement > FAST_MOVEMENT, FAST_NEEDED_GAIN, MAX_NEEDED_GAIN)
+    return np.minimum((MIN_GAIN + GAIN_PER_PX4 * noise**4) * from_motion, most) + from_bias
 
 
 def _only_zooming(fit: Fit) -> bool:
