@@ -63,7 +63,7 @@ def analysis_costs(video: Path, seconds: float, kept_s: float, scratch: Path) ->
     with measured_with_memory() as cutting:
         shots(video)
     with measured_with_memory() as poses:
-        run_colmap(video, scratch / "colmap", SAMPLE_SECONDS)
+        run_colmap(video, SAMPLE_SECONDS)
     with measured_with_memory() as decoding:
         list(sampled(video, flow_pairs.FPS, (856, 480), SAMPLE_SECONDS))
     with measured_with_memory() as raft:

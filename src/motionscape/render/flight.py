@@ -30,8 +30,6 @@ class Flight:
     seconds: float = 3.0
     motion: Motion | Array = STRAIGHT_AHEAD  # or cam_to_world for each frame, in metres; that sets the length too
     altitude_m: float = 45.0  # where the path is closest to the ground; trees and roofs reach 14
-    follows_ground: bool = False  # rises and falls with the hills, to stay near that altitude
-    bare: bool = False  # no trees or buildings stand near the path
     tilt_deg: float = 20.0  # how far down the first camera looks
     fov_deg: float = 80.0  # from side to side, of a pinhole lens
     lens: Lens | None = None  # replaces `fov_deg`
@@ -44,6 +42,8 @@ class Flight:
     repeat_every: int = 0  # every nth frame repeats the one before
     speed_ramp: tuple[float, float] | None = None  # from this second on, it plays this many times as fast
     there_and_back: bool = False  # the second half is the first, backwards
+    follows_ground: bool = False  # rises and falls with the hills, to stay near `altitude_m`
+    bare: bool = False  # no trees or buildings stand near the path
 
     def __len__(self) -> int:
         return round(self.seconds * self.fps) if isinstance(self.motion, Motion) else len(self.motion)
