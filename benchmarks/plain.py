@@ -55,7 +55,7 @@ def clip(video: Path, start_s: float, frames: int, path: Path) -> None:
     subprocess.run([*FFMPEG, *start, "-i", str(video), *encoding, path], check=True)
 
 
-def analysis_costs(video: Path, seconds: float, kept_s: float, scratch: Path) -> dict[str, StageCost]:
+def analysis_costs(video: Path, seconds: float, kept_s: float) -> dict[str, StageCost]:
     """Poses and flow would take most of an hour, so they are timed on a sample and scaled."""
     torch.set_num_threads(1)  # or its threads' waiting would count against it
     with measured_with_memory() as scoring:

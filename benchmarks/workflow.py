@@ -47,7 +47,7 @@ def compare(video: Path, scratch: Path, interfaces: tuple[str, ...], with_plain:
 
     stock: dict[str, StageCost] = {}
     if with_plain:
-        stock = plain.analysis_costs(video, seconds, kept_s, scratch)
+        stock = plain.analysis_costs(video, seconds, kept_s)
         stock["clips"], quality = compare_clips(video, layout, clips, scratch)
         stock["whole run"] = sum(stock.values(), StageCost())
     rows = {"bare decode": floor, **stages, "whole run": whole}
