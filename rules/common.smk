@@ -20,10 +20,11 @@ from motionscape.run.recipe import Recipe
 from motionscape.run.workflow import PACKAGE, workflow_folder
 
 with stopping_on_run_error():
-    for path in (workflow_folder() / "config.yaml", *workflow.configfiles) * workflow.is_main_process:
-        refuse_repeated_keys(Path(path).read_text(encoding="utf-8"), str(path))
-    for argument in sys.argv:
-        refuse_repeated_keys(argument.removeprefix("--config="), "--config")
+    if workflow.is_main_process:
+        for path in workflow_folder() / "config.yaml", *workflow.configfiles:
+            refuse_repeated_keys(Path(path).read_text(encoding="utf-8"), str(path))
+        for argument in sys.argv:
+            refuse_repeated_keys(argument.removeprefix("--config="), "--config")
     PLAN = plan_run(config, workflow.main_snakefile, is_job=not workflow.is_main_process)
 SETTINGS, SOURCES = PLAN.settings, PLAN.run.by_id
 LAYOUT = Layout()

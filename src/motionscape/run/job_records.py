@@ -59,9 +59,9 @@ class JobRecords:
         makers = ((path, self._maker(path)) for path in self._expanded(inputs, video))
         return digest([maker.id if maker else fingerprint(self.layout.root / path, True) for path, maker in makers])
 
-    def upstream(self, inputs: Iterable[str], video: str | None = None) -> Iterator[JobRecord]:
+    def upstream(self, inputs: Iterable[str]) -> Iterator[JobRecord]:
         """Each job that these files were made from, however indirectly."""
-        seen, waiting = set(), list(self._expanded(inputs, video))
+        seen, waiting = set(), list(self._expanded(inputs, None))
         while waiting:
             if (record := self._maker(path := waiting.pop())) and record.id not in seen:
                 seen.add(record.id)

@@ -21,9 +21,8 @@ def begin_replacing(layout: Layout, coming: Published, prune: bool) -> None:
     """Until the new table is on record, the videos and columns of both count as published."""
     earlier = Published.load(layout)
     were_readable = {video.name for video in earlier.videos if video.is_readable}
-    if (
-        lost := [each.name for each in coming.videos if not each.is_readable and each.name in were_readable]
-    ) and not prune:
+    lost = [each.name for each in coming.videos if not each.is_readable and each.name in were_readable]
+    if lost and not prune:
         raise RunError(
             f"{counted(len(lost), 'published video')} can no longer be read, such as {printable(lost[0])}. The dataset "
             "stands as it was. To drop them, name them under `exclude`, or run again with --set prune=true."

@@ -40,11 +40,8 @@ def assemble(
     videos = [PublishedVideo.of(each, not read_json(layout.video(each.id).info, VideoInfo).fault) for each in sources]
     begin_replacing(layout, Published(videos, list(column_stages)), prune)
     tally, names = Tally([source.id for source in sources]), set[str]()
-    selection, numbers, user_edits = (
-        Selection(layout, sources, config.selection),
-        itertools.count(),
-        UserEdits([*edits]),
-    )
+    selection, numbers = Selection(layout, sources, config.selection), itertools.count()
+    user_edits = UserEdits(edits)
     with (
         table_writer(layout.metadata, columns) as add_clip,
         table_writer(layout.rejected, schema(REJECTED_COLUMNS)) as add_rejected,

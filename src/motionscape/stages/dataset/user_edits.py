@@ -1,5 +1,6 @@
 """Gives clips the captions that the user wrote, and finds the edits that changed nothing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from motionscape.core.layout import VideoFiles
@@ -12,7 +13,7 @@ from motionscape.timeline import Span, Timeline
 
 
 class UserEdits:
-    def __init__(self, edits: list[Edit]) -> None:
+    def __init__(self, edits: Sequence[Edit]) -> None:
         self.index = EditIndex(edits)
         self._idle = {edit.row: "it matches no video or clip" for edit in edits}
 
@@ -28,11 +29,12 @@ class UserEdits:
         frames, shown = EditedFrames(edits, timeline), set[int]()
         captions = frames.captions()
         for row, clip in zip(ledger.clips, ledger.clip_spans, strict=True):
-            parts = [(edit, span.overlap(clip)) for edit, span in captions if span.overlap(clip)]
-            times = timeline.edges_s - timeline.edges_s[clip.start_frame]
-            timed = [(times[span.start_frame], times[span.end_frame], str(edit.caption)) for edit, span in parts]
-            row |= with_user_captions(row, timed) if parts else {}
-            shown.update(edit.row for edit, _ in parts)
+            if parts := [(edit, part) for edit, span in captions if (part := span.overlap(clip))]:
+                times = timeline.edges_s[clip.start_frame : clip.end_frame + 1] - timeline.edges_s[clip.start_frame]
+                within = ((edit, part.shifted(-clip.start_frame)) for edit, part in parts)
+                timed = [(times[part.start_frame], times[part.end_frame], str(edit.caption)) for edit, part in within]
+                row |= with_user_captions(row, timed)
+                shown.update(edit.row for edit, _ in parts)
         for edit, span in frames.spans:
             cause = _why_idle(edit, span, ledger, edit.row in shown)
             if cause is None:
